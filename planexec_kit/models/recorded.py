@@ -1,0 +1,196 @@
+"""A real model's replies, stored by request and played back. docs/live-models.md has the format."""
+
+import hashlib
+import json
+import os
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from planexec_kit.errors import ModelError
+from planexec_kit.models.live import LiveModel
+from planexec_kit.runtime.model import Message, Reply
+
+Record = dict[str, Any]  # One line of a recording: a request and its reply.
+
+VERSION = 1
+HEADER = {"format": "planexec-recording", "version": VERSION}
+FIELDS: dict[str, Any] = {
+    "key": str,
+    "reply": str,
+    "model": str,
+    "usage": dict,
+    "seconds": int | float | None,
+    "cut_off": bool,
+}
+_used_log_lock = threading.Lock()
+
+
+class RecordedModel:
+    """Replays the recording at `path`. Given a `live` model, it records what is missing."""
+
+    source = "recorded"
+
+    def __init__(self, path: str | os.PathLike[str], live: LiveModel | None = None) -> None:
+        self.path = Path(path).absolute()
+        self.live = live
+        self._records, _ = _read(self.path)
+
+    def __call__(self, messages: list[Message]) -> Reply:
+        key = request_key(messages)
+        if key not in self._records:
+            self._records, _ = _read(self.path)  # Another process may have recorded it since.
+        record = self._records.get(key) or self._record(key, messages)
+        _log_use(self.path.stem, key)
+        return Reply(
+            record["reply"],
+            prompt_tokens=record["usage"].get("prompt_tokens"),
+            completion_tokens=record["usage"].get("completion_tokens"),
+            seconds=record["seconds"],
+            cut_off=record["cut_off"],
+            model=record["model"],
+            source=self.source,
+        )
+
+    def __repr__(self) -> str:
+        names = {record["model"] for record in self._records.values()}
+        if self.live:
+            names.add(self.live.name)
+        return f"recorded replies of {' and '.join(sorted(names))}" if names else "empty recording"
+
+    def _record(self, key: str, messages: list[Message]) -> Record:
+        if self.live is None:
+            raise ModelError(
+                f'The recording "{self.path.stem}" has no reply to this request. It holds only '
+                "the requests as first written, so a changed goal, tool or prompt needs a live "
+                "model: set PLANEXEC_MODEL and PLANEXEC_BASE_URL (see docs/live-models.md), or "
+                "undo the change."
+            )
+        reply = self.live(messages)
+        hide_key = self.live.server.hide_key
+        record = {
+            "key": key,
+            "reply": reply.text,
+            "model": reply.model,
+            "settings": self.live.settings,
+            "usage": {
+                "prompt_tokens": reply.prompt_tokens,
+                "completion_tokens": reply.completion_tokens,
+            },
+            "seconds": reply.seconds,
+            "cut_off": reply.cut_off,
+            "messages": [each | {"content": hide_key(each["content"])} for each in messages],
+        }
+        self._records = records = _append(self.path, record)
+        return records[key]
+
+
+def request_key(messages: list[Message]) -> str:
+    """The hash that a reply is stored under. Any change to the messages changes it."""
+    text = json.dumps([[message["role"], message["content"]] for message in messages])
+    return hashlib.sha256(text.encode("ascii")).hexdigest()[:24]
+
+
+def recorded_keys(path: str | os.PathLike[str]) -> set[str]:
+    """The key of every reply in a recording."""
+    return set(_read(Path(path))[0])
+
+
+def prune(path: str | os.PathLike[str], keep: Collection[str]) -> int:
+    """Remove the replies whose keys are not in `keep`, and return how many went."""
+    path = Path(path)
+    with _writing(path):
+        records, _ = _read(path)
+        kept = [record for key, record in records.items() if key in keep]
+        if len(kept) < len(records):
+            draft = path.with_suffix(".part")
+            draft.write_bytes(b"".join(map(_line, [HEADER, *kept])))
+            draft.replace(path)
+    return len(records) - len(kept)
+
+
+def _read(path: Path) -> tuple[dict[str, Record], bytes]:
+    """The records by key, and the file's bytes without a torn last line."""
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        content = b""
+    except OSError as error:
+        raise ModelError(f"Cannot read the recording {path.name}: {error.strerror}.") from None
+    whole, newline, last = content.rpartition(b"\n")
+    if _parse(last) is None and (whole or _line(HEADER).startswith(last)):
+        content = whole + newline
+    records: dict[str, Record] = {}
+    for number, line in enumerate(content.splitlines(), start=1):
+        record = _parse(line) or {}
+        if number == 1:
+            _check_header(path, record)
+        elif all(name in record and isinstance(record[name], FIELDS[name]) for name in FIELDS):
+            records.setdefault(record["key"], record)
+        elif line.strip():
+            raise ModelError(
+                f"Line {number} of the recording {path.name} is damaged. "
+                "Restore the file, or delete that line and record it again."
+            )
+    return records, content
+
+
+def _check_header(path: Path, header: Record) -> None:
+    if header.get("format") != HEADER["format"]:
+        raise ModelError(f"Line 1 of {path.name} is not a recording's header. Check the path.")
+    if header.get("version") != VERSION:
+        raise ModelError(
+            f"Line 1 of the recording {path.name} gives format version {header.get('version')}, "
+            f"and this kit reads version {VERSION}. Update the kit."
+        )
+
+
+def _append(path: Path, record: Record) -> dict[str, Record]:
+    """Add a record, and return them all. If another writer got there first, its reply stands."""
+    with _writing(path):
+        records, sound = _read(path)
+        if record["key"] not in records:
+            with path.open("ab") as file:
+                file.truncate(len(sound))
+                if not sound.endswith(b"\n"):
+                    file.write(b"\n" if sound else _line(HEADER))
+                file.write(_line(record))
+                file.flush()
+                os.fsync(file.fileno())
+            records[record["key"]] = record
+    return records
+
+
+@contextmanager
+def _writing(path: Path) -> Iterator[None]:
+    """Keep other threads and processes from writing to this recording."""
+    from filelock import FileLock  # Lazily: replaying needs no lock.
+
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(f"{path}.lock"):
+            yield
+    except OSError as error:
+        raise ModelError(f"Cannot write the recording {path.name}: {error.strerror}.") from None
+
+
+def _parse(line: bytes) -> Record | None:
+    try:
+        record = json.loads(line)
+    except ValueError:
+        return None
+    return record if isinstance(record, dict) else None
+
+
+def _line(record: Record) -> bytes:
+    # Half a surrogate pair has no UTF-8 form; its backslash form is the same character in JSON.
+    return json.dumps(record, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"
+
+
+def _log_use(name: str, key: str) -> None:
+    """Note a reply as used, so that the tests can find the ones that nothing asks for."""
+    if log := os.environ.get("PLANEXEC_USED_LOG"):
+        with _used_log_lock, Path(log).open("a", encoding="utf-8") as file:
+            file.write(f"{name} {key}\n")

@@ -1,0 +1,34 @@
+"""A stand-in for a model, whose replies are written beforehand. It proves nothing about models."""
+
+from collections.abc import Mapping, Sequence
+
+from planexec_kit.errors import ModelError
+from planexec_kit.runtime.model import Message, Reply
+
+
+class ScriptedModel:
+    """Gives the reply of the first rule whose text occurs in the last message, else `default`.
+
+    It answers by content, never by position, so a resumed run gets the same replies.
+    """
+
+    source = "scripted"
+
+    def __init__(
+        self, rules: Mapping[str, str] | Sequence[tuple[str, str]], default: str | None = None
+    ) -> None:
+        self.rules = list(rules.items() if isinstance(rules, Mapping) else rules)
+        self.default = default
+
+    def __call__(self, messages: list[Message]) -> Reply:
+        request = messages[-1]["content"] if messages else ""
+        text = next((reply for cue, reply in self.rules if cue in request), self.default)
+        if text is None:
+            raise ModelError(
+                f"The scripted model has no rule for the request that ends {request[-200:]!r}. "
+                "Add a rule whose text occurs in it, or give a default."
+            )
+        return Reply(text, model="scripted", source=self.source)
+
+    def __repr__(self) -> str:
+        return "scripted replies (no real model)"

@@ -1,0 +1,111 @@
+"""Where a live model is served, and the one place that holds its key."""
+
+import os
+import re
+from typing import TYPE_CHECKING, Any
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+
+from planexec_kit.errors import ModelError
+
+if TYPE_CHECKING:
+    from openai import OpenAI
+
+OPENAI_URL = "https://api.openai.com/v1"
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
+# A shorter key is a placeholder such as "ollama" or "anything": a word that replies may use.
+SHORTEST_REAL_KEY = 12
+
+
+def setting(variable: str) -> str | None:
+    """An environment variable's value, or None when it is unset or blank."""
+    return os.environ.get(variable, "").strip() or None
+
+
+class Server:
+    """An address and its key. A key from the environment goes only to the address beside it."""
+
+    def __init__(self, base_url: str | None, api_key: str | None) -> None:
+        if not base_url:
+            base_url = setting("PLANEXEC_BASE_URL")
+            api_key = api_key or setting("PLANEXEC_API_KEY")
+        self.is_default = not base_url
+        if self.is_default:
+            api_key = api_key or setting("OPENAI_API_KEY")
+        self._url = (base_url or OPENAI_URL).strip()
+        self._key = (api_key or "").strip()
+        if not _is_web_address(self._url):
+            raise ModelError(
+                "The model server's address (PLANEXEC_BASE_URL) is not a web address. "
+                "Write it in full, like http://localhost:11434/v1"
+            )
+        if not re.fullmatch(r"[ -~]*", self._key):
+            raise ModelError(
+                "The API key holds a line break, a curly quote or another character that no key "
+                "has. Copy it again into PLANEXEC_API_KEY."
+            )
+
+    def connect(self, timeout: float, retries: int) -> "OpenAI":
+        """A client that sends this key, and nothing from the SDK's own OPENAI_* variables."""
+        import openai  # Lazily: it takes most of a second.
+
+        if self.is_default:
+            self._check_openai_is_meant()
+        url, key = urlsplit(self._url), self._key or "none"
+        path = url.path.rstrip("/").removesuffix("/chat/completions")
+        ambient = re.findall(r"(?m)^\s*([^:\n]+?)\s*:", setting("OPENAI_CUSTOM_HEADERS") or "")
+        if not self.is_default:
+            ambient += ["OpenAI-Organization", "OpenAI-Project"]
+        headers: dict[str, Any] = {
+            name: openai.Omit() for name in ambient if name.lower() != "authorization"
+        }
+        return openai.OpenAI(
+            base_url=f"{url.scheme}://{url.netloc}{path}",
+            api_key=key,
+            default_headers=headers | {"Authorization": f"Bearer {key}"},
+            default_query=dict(parse_qsl(url.query)),
+            timeout=openai.Timeout(timeout, connect=min(timeout, 5)),
+            max_retries=retries,
+            # An office proxy cannot reach a server on the learner's own machine.
+            http_client=openai.DefaultHttpxClient(trust_env=url.hostname not in LOOPBACK),
+        )
+
+    def _check_openai_is_meant(self) -> None:
+        if (setting("OPENAI_BASE_URL") or OPENAI_URL).rstrip("/") != OPENAI_URL:
+            # The key beside it is probably another provider's, and must not go to OpenAI.
+            raise ModelError(
+                "OPENAI_BASE_URL is set, but the kit does not follow it. "
+                "Name the server in PLANEXEC_BASE_URL, and its key in PLANEXEC_API_KEY."
+            )
+        if not self._key:
+            raise ModelError(
+                "A live model needs a server or a key. Set PLANEXEC_BASE_URL (for Ollama, "
+                "http://localhost:11434/v1), or PLANEXEC_API_KEY to use OpenAI."
+            )
+
+    def hide_key(self, text: str, shortest: int = SHORTEST_REAL_KEY) -> str:
+        """The text without the key, nor any password or token that the address holds."""
+        url = urlsplit(self._url)
+        given = [self._key, unquote(url.password or url.username or "")]
+        given += [value for name, value in parse_qsl(url.query) if "version" not in name]
+        secrets = [secret for secret in given if len(secret) >= shortest]
+        for secret in sorted(secrets, key=len, reverse=True):
+            text = text.replace(secret, "[key]").replace(quote(secret, safe=""), "[key]")
+        return text
+
+    def __repr__(self) -> str:
+        """Scheme, host and port only, since some gateways take their key in the path."""
+        url = urlsplit(self._url)
+        return f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+
+
+def _is_web_address(text: str) -> bool:
+    try:
+        url = urlsplit(text)
+        return (
+            url.scheme in ("http", "https")
+            and bool(url.hostname)
+            and url.port != 0  # Reading the port checks it.
+            and text.isprintable()
+        )
+    except ValueError:
+        return False
