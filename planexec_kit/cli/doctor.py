@@ -1,0 +1,15 @@
+"""planexec doctor: say what works here. The exit status is 1 if anything doesn't."""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "It checks the kernel, widgets, diagrams and, if one is set, the live model."
+
+
+def main(args: argparse.Namespace) -> int:
+    from planexec_kit.course.doctor import checkup
+
+    result = checkup()
+    print(result)
+    return 0 if result.healthy else 1

@@ -1,0 +1,193 @@
+"""The learner's copy of the course. Nothing here overwrites a file of theirs."""
+
+import hashlib
+import json
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+from itertools import count
+from pathlib import Path
+
+from planexec_kit.errors import KitError
+
+PACKAGE = Path(__file__).resolve().parent.parent
+NOTEBOOK_FOLDERS = ("notebooks", "exercises", "solutions")
+START_PAGE = "notebooks/00_start_here.ipynb"
+DEFAULT_FOLDER = "planexec-course"
+
+# Marks a folder as a copy of the course, and holds a digest of each file as the kit gave it.
+MANIFEST = ".planexec-course.json"
+# A checkout without git has no other record of its notebooks as they came.
+ORIGINALS = ".planexec-originals"
+
+
+@dataclass
+class Copied:
+    """What copying the course did, as paths inside the course."""
+
+    added: list[str] = field(default_factory=list)
+    outdated: list[str] = field(default_factory=list)  # Kept, though the kit's has changed.
+
+
+def course_root() -> Path:
+    """The kit's own course: inside an installed package, or else the checkout."""
+    for root in (PACKAGE / "_course", PACKAGE.parent):
+        if (root / "notebooks").is_dir():
+            return root
+    raise KitError("This installation has no notebooks. Install planexec-kit again.")
+
+
+def course_files(root: Path) -> list[Path]:
+    """Every file of the course under `root`, without checkpoints, caches or clean copies."""
+    found = [
+        path for name in (*NOTEBOOK_FOLDERS, "docs") for path in sorted(root.glob(f"{name}/**/*"))
+    ]
+    return [
+        path
+        for path in (*found, root / "README.md")
+        if path.is_file()
+        and ".fresh" not in path.name
+        and not any(part.startswith((".", "__")) for part in path.relative_to(root).parts)
+    ]
+
+
+def course_notebooks(root: Path) -> list[Path]:
+    """The lessons in order, then the exercises, then their solutions."""
+    return [path for path in course_files(root) if path.suffix == ".ipynb"]
+
+
+def enclosing_workspace() -> Path | None:
+    """The copy of the course that holds the current folder, if one does."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / MANIFEST).is_file()), None)
+
+
+def default_workspace(root: Path) -> Path:
+    """The copy we are standing in, else the checkout itself, else a folder in this one."""
+    is_checkout = (root / "pyproject.toml").is_file()
+    return enclosing_workspace() or (root if is_checkout else Path.cwd() / DEFAULT_FOLDER)
+
+
+def prepare_workspace(root: Path, workspace: Path) -> Copied:
+    """Give the workspace every file of the course that it lacks."""
+    if workspace.exists() and not workspace.is_dir():
+        raise KitError(f"{workspace} is a file. Name a folder for the course.")
+    if workspace.resolve() != root.resolve():
+        return _copy_missing(root, workspace)
+    if not _has_git(root):
+        _copy_missing(root, root / ORIGINALS)
+    return Copied()
+
+
+def fresh_copy(root: Path, workspace: Path, name: str) -> Path:
+    """Put a clean copy of one file beside the learner's, and return its path."""
+    relative = _find(root, name)
+    content = _original(root, relative)
+    theirs = workspace / relative
+    for number in count(1):
+        label = "fresh" if number == 1 else f"fresh-{number}"
+        copy = theirs.with_name(f"{theirs.stem}.{label}{theirs.suffix}")
+        if _create(copy, content):
+            break
+    if given := _read_manifest(workspace):
+        _write_manifest(workspace, given | {relative: _digest(content)})
+    return copy
+
+
+def _copy_missing(root: Path, workspace: Path) -> Copied:
+    given = _read_manifest(workspace)
+    copied = Copied()
+    for source in course_files(root):
+        relative = source.relative_to(root).as_posix()
+        content, theirs = source.read_bytes(), workspace / relative
+        if _create(theirs, content):
+            copied.added.append(relative)
+        elif given.get(relative) != _digest(content) and not _holds(theirs, content):
+            copied.outdated.append(relative)
+            continue
+        given[relative] = _digest(content)
+    _write_manifest(workspace, given)
+    return copied
+
+
+def _create(path: Path, content: bytes) -> bool:
+    """Write a new file. False if the name is taken, which the system decides in one step."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if path.is_dir():  # Windows reports a folder of that name as a lack of permission.
+        return False
+    try:
+        file = path.open("xb")
+    except FileExistsError:
+        return False
+    try:
+        with file:
+            file.write(content)
+    except BaseException:
+        path.unlink()  # Half a file would pass for the learner's work next time.
+        raise
+    return True
+
+
+def _find(root: Path, name: str) -> str:
+    """The file meant by a path, a name or a number. An exercise wins over its solution."""
+    files = _known_files(root)
+    wanted = Path(name.replace("\\", "/"))
+    in_folder = [path for path in files if path.parent.name == wanted.parent.name]
+    for path in in_folder + files:
+        if wanted.name in (path.name, path.stem) or (
+            name.isdigit() and path.name.startswith(f"{name.zfill(2)}_")
+        ):
+            return path.as_posix()
+    names = dict.fromkeys(path.stem for path in files if path.suffix == ".ipynb")
+    raise KitError(f'The course has no notebook "{name}". It has: {", ".join(names)}.')
+
+
+def _known_files(root: Path) -> list[Path]:
+    """The course's files, with any that the learner has deleted from a checkout."""
+    files = [
+        path.relative_to(base) for base in (root, root / ORIGINALS) for path in course_files(base)
+    ]
+    if _has_git(root):
+        deleted = _git(root, "ls-files", "-z", "--deleted", *NOTEBOOK_FOLDERS).decode()
+        files += [Path(name) for name in deleted.split("\0") if name]
+    return sorted(files, key=lambda path: path.parts[0] == "solutions")
+
+
+def _original(root: Path, relative: str) -> bytes:
+    """A file as the kit came. In a checkout, the one on disk may be the learner's."""
+    if not _has_git(root):
+        kept = root / ORIGINALS / relative
+        return (kept if kept.is_file() else root / relative).read_bytes()
+    return _git(root, "show", f"HEAD:{relative}")
+
+
+def _git(root: Path, *words: str) -> bytes:
+    done = subprocess.run(["git", *words], cwd=root, capture_output=True, check=False)
+    if done.returncode != 0:
+        raise KitError(f"git gave no clean copy: {done.stderr.decode(errors='replace').strip()}")
+    return done.stdout
+
+
+def _has_git(root: Path) -> bool:
+    return (root / ".git").exists() and shutil.which("git") is not None
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _read_manifest(workspace: Path) -> dict[str, str]:
+    """The digests, or none if they are damaged: they only decide what is called outdated."""
+    try:
+        given = json.loads((workspace / MANIFEST).read_bytes())
+    except (FileNotFoundError, ValueError):
+        return {}
+    return given if isinstance(given, dict) else {}
+
+
+def _write_manifest(workspace: Path, given: dict[str, str]) -> None:
+    (workspace / MANIFEST).write_text(json.dumps(given, indent=1) + "\n", encoding="utf-8")

@@ -1,0 +1,38 @@
+"""One JupyterLab and one Chromium for all the browser tests."""
+
+import os
+from contextlib import ExitStack
+from importlib.util import find_spec
+
+import jupyterlab_driver
+import pytest
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if find_spec("playwright") is None:
+        _unavailable('needs Playwright: pip install -e ".[dev]"')
+    if jupyterlab_driver.find_chromium() is None:
+        _unavailable("needs Chromium or Chrome, on PATH or named by the CHROMIUM variable")
+    with jupyterlab_driver.chromium() as running:
+        yield running
+
+
+@pytest.fixture(scope="session")
+def lab(browser, tmp_path_factory):
+    """`planexec lab` on a temporary copy of the course, which is at `lab.course`."""
+    with jupyterlab_driver.planexec_lab(tmp_path_factory.mktemp("lab")) as running:
+        yield running
+
+
+@pytest.fixture
+def open_notebook(browser, lab):
+    """`open_notebook("notebooks/02_plans_as_data.ipynb")` is a jupyterlab_driver.Notebook."""
+    with ExitStack() as stack:
+        yield lambda path: stack.enter_context(jupyterlab_driver.opened(browser, lab, path))
+
+
+def _unavailable(reason):
+    if os.environ.get("PLANEXEC_BROWSER_REQUIRED"):
+        pytest.fail(reason)
+    pytest.skip(reason)
