@@ -45,9 +45,14 @@ def serve(workspace: Path, *, port: int | None, open_browser: bool) -> None:
     with tempfile.TemporaryDirectory(prefix="planexec-lab-") as folder:
         _configure(Path(folder))
         server = LabApp.initialize_server(argv=options)
-        print(f"JupyterLab is at {server.connection_url}{page}?token={token}")
-        print("Leave this window open while you work. Ctrl-C stops it.", flush=True)
+        # The port opens only once the loop runs, so the address is printed from there.
+        server.io_loop.add_callback(_announce, f"{server.connection_url}{page}?token={token}")
         server.start()
+
+
+def _announce(address: str) -> None:
+    print(f"JupyterLab is at {address}")
+    print("Leave this window open while you work. Ctrl-C stops it.", flush=True)
 
 
 def _configure(folder: Path) -> None:
