@@ -1,0 +1,33 @@
+"""Learn plan-and-execute agents: a planner writes the steps, an executor runs them."""
+
+from planexec_kit.agents import execute, hybrid, plan_and_execute, react, rewoo
+from planexec_kit.errors import KitError, PlanError
+from planexec_kit.plans.arguments import Ref
+from planexec_kit.plans.checklist import check_plan
+from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.runtime.limits import Limits
+from planexec_kit.runtime.model import Reply
+from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.tools import ToolError, need_fact, tool
+
+__all__ = [
+    "KitError",
+    "Limits",
+    "Plan",
+    "PlanError",
+    "Ref",
+    "Reply",
+    "Run",
+    "Step",
+    "ToolError",
+    "check_plan",
+    "execute",
+    "hybrid",
+    "need_fact",
+    "parse_plan",
+    "plan_and_execute",
+    "react",
+    "rewoo",
+    "tool",
+]

@@ -1,0 +1,71 @@
+"""What a paused run asks of a person, and which answers it takes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from planexec_kit.errors import UsageError
+from planexec_kit.runtime import values
+from planexec_kit.runtime.journal import Journal
+from planexec_kit.runtime.tools import Tool
+
+CHOICES = {"approval": ("approve", "reject"), "doubt": ("done", "approve", "reject")}
+
+
+@dataclass(frozen=True)
+class Question:
+    """Its kind is "approval", "doubt", "fact" or "review"."""
+
+    key: str
+    question: str
+    kind: str
+
+
+class Pending(list[Question]):
+    """The open questions. There is usually one, so the first one's fields are here too."""
+
+    @property
+    def first(self) -> Question:
+        if not self:
+            raise UsageError("Nothing is pending: this run is not waiting for a person.")
+        return self[0]
+
+    @property
+    def key(self) -> str:
+        return self.first.key
+
+    @property
+    def question(self) -> str:
+        return self.first.question
+
+    @property
+    def kind(self) -> str:
+        return self.first.kind
+
+
+def decide(journal: Journal, tools: Mapping[str, Tool], key: str, answer: Any, result: Any) -> None:
+    """Record a person's answer. The same one twice does nothing; a different one is an error."""
+    state = journal.state
+    if key not in state.open_questions and key not in state.decisions:
+        why = "no longer applies" if key in state.questions else "was never asked"
+        waiting = ", ".join(f'"{key}"' for key in state.open_questions) or "nothing"
+        raise UsageError(f'"{key}" {why}. Pending: {waiting}.')
+    question = state.questions[key]
+    choices = CHOICES.get(question["kind"])
+    if choices and answer not in choices:
+        raise UsageError(f'Answer "{key}" with one of: {", ".join(choices)}. Got {answer!r}.')
+    if answer is None or answer == "":
+        raise UsageError(f'Give an answer to "{key}", or "reject" if there is none.')
+    if result is not None and (question["kind"], answer) != ("doubt", "done"):
+        raise UsageError('A result goes only with "done", for a write in doubt.')
+    try:
+        answer = values.store(None, answer)
+        if result is not None:
+            result = values.store(tools.get(question["about"]["tool"]), result)
+    except ValueError as error:
+        raise UsageError(f'Cannot record the answer to "{key}". {error}') from None
+    earlier = state.decisions.get(key)
+    if earlier is None:
+        journal.append("decision", key=key, answer=answer, result=result)
+    elif (earlier["answer"], earlier["result"]) != (answer, result):
+        raise UsageError(f'"{key}" is already decided: {earlier["answer"]!r}. That cannot change.')

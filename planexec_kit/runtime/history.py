@@ -1,0 +1,112 @@
+"""What a journal's events say about plans and steps. Pass fewer events to see an earlier moment."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from planexec_kit.errors import UsageError
+from planexec_kit.plans.checklist import Problem
+from planexec_kit.plans.notation import read_notation
+from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.runtime import values
+from planexec_kit.runtime.model import Message
+from planexec_kit.runtime.state import SUCCESS, Event
+
+Events = Sequence[Event]
+
+
+def of_kind(events: Events, kind: str) -> list[Event]:
+    return [event for event in events if event["event"] == kind]
+
+
+def notes(events: Events, kind: str) -> list[Event]:
+    return [event for event in of_kind(events, "note") if event["kind"] == kind]
+
+
+def is_nested(event: Event) -> bool:
+    """Whether a call was made inside a step that has no tool, as in "1/cause/turn2/order"."""
+    return bool(event["key"].count("/") > 1)
+
+
+def results(events: Events) -> dict[str, Event]:
+    """The newest successful result of each step."""
+    return {
+        event["step"]: event
+        for event in of_kind(events, "result")
+        if event["outcome"] in SUCCESS and not is_nested(event)
+    }
+
+
+def with_stored_answer(end: dict[str, Any], events: Events) -> dict[str, Any]:
+    """The end of a run, as data. An answer that is a step's result is named, not stored again."""
+    try:
+        answer = values.store(None, end["answer"])
+    except ValueError:
+        raise UsageError("An agent must return text or other data that JSON can hold.") from None
+    if answer is not None:
+        for event in reversed(events):
+            if event["event"] == "result" and event.get("value") == answer:
+                return end | {"answer": None, "answer_key": event["key"]}
+    return end | {"answer": answer}
+
+
+@dataclass(frozen=True)
+class PlanVersion:
+    """A plan that a run took up. A replan holds the finished steps first, then the new ones."""
+
+    version: int
+    plan: Plan
+    reason: str
+
+
+def plans(events: Events) -> list[PlanVersion]:
+    return [
+        PlanVersion(note["version"], read_notation(note["text"]), note["reason"])
+        for note in notes(events, "plan")
+    ]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A proposed plan and its problems. It is usable if it has none that stopped it."""
+
+    key: str
+    plan: Plan | None  # None if the text could not be read as a plan
+    problems: list[Problem]
+
+
+def drafts(events: Events) -> list[Draft]:
+    return [
+        Draft(
+            note["key"],
+            read_notation(note["text"]) if note["text"] else None,
+            [Problem(**problem) for problem in note["problems"]],
+        )
+        for note in notes(events, "draft")
+    ]
+
+
+@dataclass(frozen=True)
+class Change:
+    """How one plan differs from the one before it."""
+
+    kept: list[Step]
+    dropped: list[Step]
+    added: list[Step]
+
+
+def change(old: Plan, new: Plan) -> Change:
+    before, after = ({(step.id, step.call) for step in plan.steps} for plan in (old, new))
+    return Change(
+        kept=[step for step in new.steps if (step.id, step.call) in before],
+        dropped=[step for step in old.steps if (step.id, step.call) not in after],
+        added=[step for step in new.steps if (step.id, step.call) not in before],
+    )
+
+
+def requests(events: Events) -> dict[str, list[Message]]:
+    """The whole list of messages that each model call was sent, by key."""
+    sent: dict[str, list[Message]] = {}
+    for event in of_kind(events, "model"):
+        sent[event["key"]] = sent.get(event["follows"], [])[: event["shared"]] + event["messages"]
+    return sent

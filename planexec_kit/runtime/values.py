@@ -1,0 +1,109 @@
+"""Values on their way into and out of the journal."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+from pydantic_core import to_json, to_jsonable_python
+
+from planexec_kit.plans.annotations import fields_of, type_name
+from planexec_kit.plans.arguments import resolve
+from planexec_kit.plans.plan import Step
+from planexec_kit.plans.signature import Signature
+
+LARGE = 120  # characters of JSON; a larger argument is recorded by its digest
+ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
+
+canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
+
+
+def store(tool: Signature | None, result: Any) -> Any:
+    """The result as JSON data, or a ValueError that says why it cannot be stored."""
+    validator = tool.result_validator if tool else ANYTHING
+    try:
+        valid = validator.validate_python(result)
+        stored = validator.dump_python(valid, mode="json", round_trip=True, by_alias=True)
+        restore(tool, stored)
+    except (ValueError, TypeError, RecursionError) as error:
+        wanted = type_name(tool.returns) if tool and isinstance(error, ValidationError) else "JSON"
+        raise ValueError(
+            f"Its result ({type(result).__name__}) cannot be stored as {wanted}. "
+            "Return plain data that matches the tool's return annotation."
+        ) from error
+    return stored
+
+
+def restore(tool: Signature | None, stored: Any) -> Any:
+    """A stored result as its tool's return type. Live results take this road too."""
+    if stored is None:
+        return None
+    return (tool.result_validator if tool else ANYTHING).validate_json(to_json(stored))
+
+
+def arguments_for(tool: Signature, step: Step, context: Mapping[str, Any]) -> dict[str, Any]:
+    """A step's arguments, filled in and validated, or a ValueError that says what is wrong."""
+    try:
+        written = tool.bind(step.args, step.kwargs)
+        arguments = {name: resolve(argument, context) for name, argument in written.items()}
+    except TypeError as error:
+        raise ValueError(f"It {error}. Call it as {tool.usage}.") from None
+    except LookupError as error:
+        raise ValueError(str(error)) from None
+    for name, value in arguments.items():
+        try:
+            arguments[name] = tool.validators[name].validate_python(value)
+        except ValidationError:
+            fields = ", ".join(fields_of(type(value)))
+            raise ValueError(
+                f'{tool.name} needs {type_name(tool.parameters[name])} as "{name}", and cannot use '
+                f"this {type(value).__name__}."
+                + (f" Pass one of its fields: {fields}." * bool(fields))
+            ) from None
+    return arguments
+
+
+def recorded_arguments(tool: Signature, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments in one spelling, so that equal calls are recorded alike."""
+    recorded = {}
+    for name, value in arguments.items():
+        if name in tool.defaults and value == tool.defaults[name]:
+            continue
+        data = as_data(value)
+        text = canonical(data)
+        recorded[name] = data if len(text) <= LARGE else {"sha256": digest(text)}
+    return recorded
+
+
+def as_data(value: Any) -> Any:
+    """Any value as JSON data, the same in every process."""
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    return to_jsonable_python(sort_sets(ANYTHING.dump_python(value)), fallback=repr)
+
+
+def sort_sets(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: sort_sets(item) for key, item in value.items()}
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    if isinstance(value, list | tuple):
+        return [sort_sets(item) for item in value]
+    return value
+
+
+def show(value: Any, limit: int = 600) -> str:
+    """A value as one line of JSON, cut short past the limit."""
+    text = json.dumps(as_data(value), ensure_ascii=False)
+    return text if len(text) <= limit else f"{text[:limit]}... ({len(text):,} characters in all)"
+
+
+def identity(request: Mapping[str, Any]) -> str:
+    """What makes two calls the same call: the tool and its resolved arguments."""
+    arguments = request["call"] if request["args"] is None else request["args"]
+    return canonical([request["tool"], arguments])
