@@ -1,0 +1,9 @@
+"""The patterns. Each is a plain function that takes a Run and returns the answer."""
+
+from planexec_kit.agents.executor import execute
+from planexec_kit.agents.hybrid_loop import hybrid
+from planexec_kit.agents.plan_loop import plan_and_execute
+from planexec_kit.agents.plan_once import rewoo
+from planexec_kit.agents.react_loop import react
+
+__all__ = ["execute", "hybrid", "plan_and_execute", "react", "rewoo"]
