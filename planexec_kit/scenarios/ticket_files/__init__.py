@@ -1,0 +1,9 @@
+"""Tickets from a helpdesk's export: CSV, TSV, JSON, JSON Lines or xlsx, as people save them.
+
+The rules are in docs/ticket-files.md.
+"""
+
+from planexec_kit.scenarios.ticket_files.reader import read_tickets
+from planexec_kit.scenarios.ticket_files.tickets import Ticket
+
+__all__ = ["Ticket", "read_tickets"]

@@ -1,0 +1,114 @@
+"""A grid of cells, from CSV or a sheet, to a table: find the header, and skip what is no ticket."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from planexec_kit.errors import KitError
+from planexec_kit.scenarios.ticket_files.columns import could_be_intent, is_wanted, no_intent_column
+from planexec_kit.scenarios.ticket_files.table import Cell, Table, check_row_count
+
+HEADER_WITHIN = 50  # rows from the top
+FOOTER_WITHIN = 5  # rows from the end
+TOTAL = re.compile(r"(grand )?(totals?|sum|count)\W*(\d[\d,. ]*( \w+)?)?", re.IGNORECASE)
+UNIT = re.compile(r"\(.+\)|\[.+\]|[$€£¥%#]|USD|EUR|GBP|h|hours|min|days")  # Under the header.
+
+
+class Row(NamedTuple):
+    line: int
+    cells: list[str]
+
+    @property
+    def filled(self) -> list[str]:
+        return [text for cell in self.cells if (text := cell.strip())]
+
+
+def find_header(top: list[Row], column: str | None) -> Row | None:
+    """The row that names an intent column. Titles and notes may stand above it."""
+    found = []
+    for index, row in enumerate(top):
+        if any(could_be_intent(cell, column) for cell in row.filled):
+            above = top[max(index - 2, 0) : index]
+            full_above = sum(len(each.filled) >= max(len(row.filled), 2) for each in above)
+            # Under two rows as full as itself, this is a ticket whose cell says "label".
+            if full_above < 2 or column is not None:
+                found.append(row)
+    # Two cells may be a note, such as "Type, Weekly export", so a wider row is preferred.
+    return max(found, key=lambda row: min(len(row.filled), 3), default=None)
+
+
+def fullest(top: list[Row]) -> list[str]:
+    """The likeliest header when no row names an intent column."""
+    return max((row.filled for row in top), key=len, default=[])
+
+
+def read_grid(rows: Iterator[Row], column: str | None, *, can_slide: bool = False) -> Table:
+    """The table under the header. In CSV, unlike a sheet, bad quoting makes cells slide."""
+    top = list(islice(rows, HEADER_WITHIN))
+    header = find_header(top, column)
+    if header is None:
+        raise no_intent_column(fullest(top), column)
+    names = [cell.strip() for cell in header.cells]
+    wanted = {index: name for index, name in enumerate(names) if is_wanted(name, column)}
+    body = _without_footer(chain(top[top.index(header) + 1 :], rows), len(header.filled))
+    table = Table(list(dict.fromkeys(header.filled)), [])
+    heading = header.filled
+    for row in _checked_for_width(body, len(names)) if can_slide else body:
+        cells = _pick(row, wanted)
+        is_units = not (table.rows or cells) and all(map(UNIT.fullmatch, row.filled))
+        if row.filled != heading and not is_units:  # Joined exports repeat the header.
+            table.rows.append(cells)
+            check_row_count(len(table.rows))
+    return table
+
+
+def _pick(row: Row, wanted: dict[int, str]) -> dict[str, Cell]:
+    cells: dict[str, list[str]] = {}
+    for index, name in wanted.items():
+        if index >= len(row.cells):
+            break
+        if text := row.cells[index].strip():
+            cells.setdefault(name, []).append(text)
+    return {name: texts[0] if len(texts) == 1 else texts for name, texts in cells.items()}
+
+
+def _without_footer(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    """The rows that are not blank, up to any closing total or notes."""
+    held: list[Row] = []  # A footer if nothing but such rows follows.
+    after_gap = False
+    for row in rows:
+        filled = row.filled
+        if not filled:
+            after_gap = True
+        elif len(held) < FOOTER_WITHIN and _is_note(filled, width, after_gap):
+            held.append(row)
+        else:
+            yield from held
+            yield row
+            held, after_gap = [], False
+
+
+def _is_note(filled: list[str], width: int, after_gap: bool) -> bool:
+    if width > 1 and TOTAL.fullmatch(filled[0]):
+        return not any(char.isalpha() for cell in filled[1:] for char in cell)
+    return after_gap and len(filled) == 1 < width and " " in filled[0]
+
+
+def _checked_for_width(rows: Iterable[Row], width: int) -> Iterator[Row]:
+    """Refuse rows whose cells have slid into other columns. Missing last cells are just empty."""
+    previous = Row(0, [])
+    for row in rows:
+        if any(cell.strip() for cell in row.cells[width:]):
+            raise KitError(
+                f"Line {row.line} has {len(row.cells)} cells, but the header has {width}. "
+                "Put double quotes around text that holds the separator, or name every column."
+            )
+        are_halves = 1 < len(row.cells) < width == len(previous.cells) + len(row.cells) - 1
+        if are_halves and not row.cells[0].isdigit():  # A number would be the next ticket's id.
+            raise KitError(
+                f"Lines {previous.line} and {row.line} look like one row broken in two. "
+                "Put double quotes around text that holds a line break."
+            )
+        previous = row
+        yield row

@@ -1,0 +1,83 @@
+"""Open an export and hand it to the reader of its format, which its content decides."""
+
+import os
+import re
+from pathlib import Path
+
+from planexec_kit.errors import KitError
+from planexec_kit.scenarios.ticket_files.decoding import decode
+from planexec_kit.scenarios.ticket_files.delimited import read_delimited
+from planexec_kit.scenarios.ticket_files.json_export import read_json
+from planexec_kit.scenarios.ticket_files.table import MAX_BYTES, Table
+from planexec_kit.scenarios.ticket_files.tickets import Ticket, to_tickets
+from planexec_kit.scenarios.ticket_files.workbook import read_workbook
+
+OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old .xls workbook, or one with a password",
+    b"%PDF": "a PDF",
+    b"\x1f\x8b": "compressed with gzip",
+    b"PAR1": "a Parquet file",
+    b"SQLite format": "an SQLite database",
+    b"{\\rtf": "rich text",
+}
+# A CSV file may start with a bracket too, as in "[Export] Week 12".
+JSON_START = re.compile(r"""[\s\x1e]*(\{\s*["'}]|\[\s*[\[\]{"])""")
+MARKUP_START = re.compile(r"\s*<(\?xml|!doctype|html|table|meta|head)", re.IGNORECASE)
+
+
+def read_tickets(
+    path: str | os.PathLike[str],
+    column: str | None = None,
+    *,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> list[Ticket]:
+    """The tickets in an export, or a KitError that names the file, the cause and the remedy."""
+    file = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises on Excel's "~$a.xlsx")
+    try:
+        table = _read_table(file, column, sheet, encoding)
+        if not table.rows:
+            raise KitError("It holds no tickets. Check the export's filter.")
+        return to_tickets(table, column)
+    except KitError as error:
+        name = "".join(char if char.isprintable() else "?" for char in os.fspath(path))
+        raise KitError(f"{name}: {error}") from None
+
+
+def _read_table(file: Path, column: str | None, sheet: str | None, encoding: str | None) -> Table:
+    data = _read_bytes(file)
+    for start, kind in OTHER_FORMATS.items():
+        if data.startswith(start):
+            raise KitError(f"It is {kind}. Save the tickets as plain CSV, JSON or xlsx.")
+    if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+        return read_workbook(data, column, sheet)
+    if sheet is not None:
+        raise KitError("It is not a workbook, so it has no sheets. Leave out --sheet.")
+    text = _without_fence(decode(data, encoding))
+    if not text or text.isspace():
+        raise KitError("It is empty. Export the tickets again.")
+    if MARKUP_START.match(text):
+        raise KitError("It is a web page or XML. Save the tickets as CSV, JSON or xlsx.")
+    if JSON_START.match(text) or file.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return read_json(text, column)
+    return read_delimited(text, column)
+
+
+def _without_fence(text: str) -> str:
+    """Text copied from a chat may still be in its code fence. Line numbers are kept."""
+    opening = re.match(r"```\w*", text)
+    return text[opening.end() :].rstrip().removesuffix("```") if opening else text
+
+
+def _read_bytes(file: Path) -> bytes:
+    try:
+        if file.is_dir():
+            raise KitError("It is a folder. Name one file in it.")
+        if file.stat().st_size <= MAX_BYTES:
+            with file.open("rb") as stream:
+                data = stream.read(-1 if file.is_file() else MAX_BYTES + 1)  # A pipe has no size.
+            if len(data) <= MAX_BYTES:
+                return data
+    except OSError as error:
+        raise KitError(f"{error.strerror}. Check the path, and that you can open it.") from None
+    raise KitError(f"It is over {MAX_BYTES // 10**6} MB, the limit. Export fewer rows or columns.")

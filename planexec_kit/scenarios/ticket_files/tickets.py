@@ -1,0 +1,71 @@
+"""A table's rows as tickets, with one spelling for each intent."""
+
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from functools import cache
+
+from pydantic import BaseModel
+
+from planexec_kit.scenarios.ticket_files.columns import holds_lists, intent_column, text_column
+from planexec_kit.scenarios.ticket_files.table import Cell, Table
+
+BLANKS = {"", "-", "–", "—", "n/a", "#n/a", "na", "nan", "null", "none", "(none)", "\\n"}
+# Zero-width spaces, soft hyphens, direction marks, and halves of surrogate pairs.
+INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+SPACING = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
+
+
+class Ticket(BaseModel):
+    """One request for help. It usually has one intent, but may have none or several."""
+
+    text: str = ""
+    intents: list[str]
+
+
+def to_tickets(table: Table, column: str | None) -> list[Ticket]:
+    intent, text = intent_column(table, column), text_column(table)
+    labels_in = cache(_split if holds_lists(intent) else lambda cell: [_tidy(cell)])
+    labels = [
+        [label for cell in _as_list(row.get(intent, [])) for label in labels_in(cell)]
+        for row in table.rows
+    ]
+    spelling = _spellings(Counter(label for found in labels for label in found))
+    return [
+        Ticket(
+            text=_tidy(" ".join(_as_list(row.get(text or "", [])))),
+            intents=list(dict.fromkeys(spelling[label] for label in found if label in spelling)),
+        )
+        for row, found in zip(table.rows, labels, strict=True)
+    ]
+
+
+def _as_list(cell: Cell) -> list[str]:
+    return [cell] if isinstance(cell, str) else cell
+
+
+def _split(cell: str) -> list[str]:
+    """The labels in "a, b", or in "['a', 'b']" as pandas writes a list."""
+    is_bracketed = re.fullmatch(r"""\[(['"].*['"])?\]""", cell)
+    parts = re.split(r"[,;|\n，；、]", cell[1:-1] if is_bracketed else cell)
+    return [_tidy(part).strip("'\"" if is_bracketed else "") for part in parts]
+
+
+def _tidy(text: str) -> str:
+    """One printable line, so that nothing from the file can steer a terminal."""
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip()
+    return SPACING.sub(" ", unicodedata.normalize("NFC", INVISIBLE.sub("", text))).strip()
+
+
+def _spellings(seen: Counter[str]) -> dict[str, str]:
+    """For each label that is no blank, its intent's spelling: the plainest that was used."""
+    groups = defaultdict(list)
+    for label in seen:
+        groups[unicodedata.normalize("NFKC", label).casefold().rstrip(".。")].append(label)
+    spelling: dict[str, str] = {}
+    for folded, labels in groups.items():
+        if folded not in BLANKS:
+            best = max(labels, key=lambda label: (label.islower(), -len(label), seen[label], label))
+            spelling.update(dict.fromkeys(labels, best))
+    return spelling
