@@ -9,9 +9,10 @@ from bs4 import BeautifulSoup
 from nbconvert.filters import markdown2html_mistune
 
 from planexec_kit.course.export import heading_id
-from planexec_kit.course.workspace import course_files
+from planexec_kit.course.workspace import NOTEBOOK_FOLDERS, course_files
 
 ROOT = Path(__file__).parents[2]
+COURSE = (*NOTEBOOK_FOLDERS, "docs", "README.md")
 PAGES = [path for path in course_files(ROOT) if path.suffix in (".md", ".ipynb")]
 
 
@@ -31,6 +32,8 @@ def leads_somewhere(page, address):
     target = (page.parent / unquote(link.path)).resolve() if link.path else page.resolve()
     if not (target.exists() and target.is_relative_to(ROOT.resolve())):
         return False
+    if page.suffix == ".ipynb" and target.relative_to(ROOT.resolve()).parts[0] not in COURSE:
+        return False  # A learner's copy of the course holds nothing else.
     if not link.fragment or target.suffix not in (".md", ".ipynb"):
         return True
     headings = prose(target).select("h1, h2, h3, h4, h5, h6")
