@@ -1,0 +1,1 @@
+"""Readers for the ways that models write plans, one a file."""

@@ -1,0 +1,160 @@
+"""Calls in the notation, as models write them: fenced, listed, in backticks or among chatter."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, pairwise
+
+from planexec_kit.errors import PlanError
+from planexec_kit.plans.formats.lists import Item, list_item
+from planexec_kit.plans.formats.llmcompiler import END_OF_PLAN, link_numbered_calls
+from planexec_kit.plans.formats.names import unused
+from planexec_kit.plans.formats.passages import UNNAMED, choose
+from planexec_kit.plans.formats.statements import CONDITION, NAME, Statement, find_statements
+from planexec_kit.plans.lines import MAX_STEPS, SHAPE, Line, limit_steps
+from planexec_kit.plans.notation import NO_STATEMENTS, read_step
+from planexec_kit.plans.plan import Step
+
+HEAD = re.compile(rf"(?:(?P<name>{NAME}) *+(?::[^=(]*+)?= *+)?(?P<tool>{NAME})?")
+JSON_PLAN = re.compile(r'"(?:steps|tool)"\s*+:')
+
+
+def read_calls(lines: Sequence[Line]) -> list[Step]:
+    lines = [without_end_mark(line) for line in lines]
+    found = list(islice(find_statements(lines), MAX_STEPS + 1))
+    limit_steps(len(found))
+    statements = without_mentions(found)
+    if not statements:
+        return []
+    taken = {number for statement in statements for number in statement.span}
+    prose = [line for line in lines if line.text.strip() and line.number not in taken]
+    if statements[0].place == "sentence" and any(JSON_PLAN.search(line.text) for line in lines):
+        return []
+    check_prose(prose, statements)
+    statements += items_without_calls(lines, statements)
+    statements.sort(key=lambda statement: statement.line.number)
+    limit_steps(len(statements))
+    chosen = choose([(statement, read(statement, lines)) for statement in statements], lines)
+    return name_steps(chosen)
+
+
+def without_end_mark(line: Line) -> Line:
+    if not line.text.rstrip().endswith(f"){END_OF_PLAN}") or "#" in line.text:
+        return line
+    return line._replace(text=line.text.rstrip().removesuffix(END_OF_PLAN))
+
+
+def head(statement: Statement) -> tuple[str | None, str | None]:
+    """The name and the tool that a statement starts with."""
+    match = HEAD.match(statement.source)
+    return (match["name"], match["tool"]) if match else (None, None)
+
+
+def without_mentions(found: list[Statement]) -> list[Statement]:
+    """The statements written most plainly. Calls in the words round them only explain them."""
+    place = min((s.place for s in found), key=["line", "item", "sentence"].index, default=None)
+    statements = [statement for statement in found if statement.place == place]
+    if place == "sentence" and not any(head(s)[0] or opens_line(s) for s in statements):
+        return []
+    if place == "item" and not any("(" in statement.source for statement in statements):
+        return []  # such as "1. Set `week=12`"
+    known = {word for statement in statements for word in head(statement)}
+    for mention in found:
+        name, tool = head(mention)
+        is_new = name not in known if name else tool not in known and opens_line(mention)
+        if mention.place != place and is_new and "(" in mention.source:
+            raise mention.line.error("this call stands apart from the plan. Write the plan once.")
+    return statements
+
+
+def opens_line(statement: Statement) -> bool:
+    start = statement.item.start if statement.item else 0
+    return statement.line.text[start : start + 99].lstrip(" `*").startswith(statement.source[:8])
+
+
+def check_prose(prose: list[Line], statements: list[Statement]) -> None:
+    """Refuse words that cannot be skipped without changing what the plan means."""
+    fences = {statement.line.fence for statement in statements} - {0}
+    inside = range(statements[0].line.number, statements[-1].line.number)
+    for line in prose:
+        text = line.text.strip()
+        if text.startswith("#"):
+            continue
+        if JSON_PLAN.search(text):
+            raise line.error("there are both calls and a JSON plan. Write the plan once.")
+        if line.number in inside and text.endswith(":") and CONDITION.match(text):
+            raise line.error(NO_STATEMENTS)
+        is_heading = text.endswith(":") or text.startswith(("Thought:", END_OF_PLAN))
+        if line.fence in fences and not is_heading and not list_item(line):
+            raise line.error(f"this is not a tool call. {SHAPE}")
+
+
+def items_without_calls(lines: Sequence[Line], statements: list[Statement]) -> Iterator[Statement]:
+    """In a list of calls, an item that has none is still a step: one with no tool."""
+    starts = {statement.line.number for statement in statements}
+    taken = {number for statement in statements for number in statement.span[1:]}
+    for items in lists_in([line for line in lines if line.number not in taken], starts):
+        numbers = [item.line.number for item in items]
+        has_call = [not starts.isdisjoint(range(*pair)) for pair in pairwise(numbers)]
+        if not any(has_call) and numbers[-1] not in starts:
+            continue  # an outline or an explanation
+        has_call.append(statements[-1].line.number >= numbers[-1])
+        for item, called in zip(items, has_call, strict=True):
+            if not called:
+                words = item.line.text[item.start :].replace("**", "")
+                yield Statement(item.line, "...()", words, item=item)
+
+
+def lists_in(lines: Sequence[Line], starts: set[int]) -> list[list[Item]]:
+    """The outermost items, list by list. Numbers that count on, or unbroken bullets, make one."""
+    lists: list[list[Item]] = []
+    broken = True
+    for line in lines:
+        item = list_item(line) if not line.text.lstrip().startswith("# ") else None
+        last = lists[-1][-1] if lists else None
+        if not item:
+            broken |= bool(line.text[:1].strip()) and line.number not in starts
+        elif last and item.indent > last.indent and not broken:
+            continue
+        elif last and item.kind == last.kind and follows(item, last, broken):
+            lists[-1].append(item)
+        else:
+            lists.append([item])
+        broken &= not item
+    return lists
+
+
+def follows(item: Item, last: Item, broken: bool) -> bool:
+    return not broken if item.number is None else item.number > (last.number or 0)
+
+
+def read(statement: Statement, lines: Sequence[Line]) -> Step:
+    description = statement.description or comments_above(statement.line, lines)
+    try:
+        step = read_step(statement.source, description, UNNAMED)
+    except PlanError as error:
+        raise statement.line.error(str(error)) from None
+    if step.id == UNNAMED and step.tool == "Plan":
+        raise statement.line.error(f"this is a printed object, not a plan's text. {SHAPE}")
+    return step
+
+
+def comments_above(line: Line, lines: Sequence[Line]) -> str:
+    first = last = line.number - 1
+    while first and lines[first - 1].text.lstrip().startswith("# ") and last - first < 20:
+        first -= 1
+    return " ".join(above.text.lstrip("# \t")[:500] for above in lines[first:last])
+
+
+def name_steps(chosen: list[tuple[Statement, Step]]) -> list[Step]:
+    """A call with no name is named after its number in the list, or else its position."""
+    taken = {step.id for _, step in chosen}
+    labels = [s.item.number for s, step in chosen if s.item and step.id == UNNAMED]
+    numbered = len(set(labels) - {None}) == len(chosen)
+    steps = []
+    for position, (_, step) in enumerate(chosen, start=1):
+        name = f"step{labels[position - 1] if numbered else position}"
+        steps.append(
+            replace(step, id=unused(name, position, taken)) if step.id == UNNAMED else step
+        )
+    return link_numbered_calls(steps) if numbered else steps
