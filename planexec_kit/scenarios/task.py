@@ -1,0 +1,148 @@
+"""A task is a goal in a world, with a test of whether the goal was reached."""
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from planexec_kit.errors import UsageError
+from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.checklist import check_plan, did_you_mean
+from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.runtime.history import of_kind
+from planexec_kit.runtime.invocation import Agent
+from planexec_kit.runtime.limits import Limits
+from planexec_kit.runtime.metrics import tool_calls
+from planexec_kit.runtime.model import Model
+from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.signals import Blocked
+from planexec_kit.runtime.state import Event
+from planexec_kit.scenarios.facts import Fact, states
+from planexec_kit.scenarios.person import answer_question, restore_world
+from planexec_kit.scenarios.world import World, plain
+
+FAMILIES = {
+    "clear": "The steps can be written down before the first one runs.",
+    "unknown": "The next call depends on what the last one returned.",
+    "disrupted": "Something is missing, down or forbidden.",
+}
+
+
+@dataclass(frozen=True)
+class Task:
+    """What an agent is asked, in which world, and what counts as success."""
+
+    id: str
+    family: str  # one of FAMILIES, or a name of your own
+    world: Callable[..., World]  # called with faults=..., for fresh state
+    goal: str
+    faults: Sequence[str] = ()
+    writes: str = "allow"
+    permissions: Mapping[str, str] = field(default_factory=dict, hash=False)
+    person_says: str | None = None  # the answer to a missing fact; None if nobody knows
+    solution: str = ""  # a right plan. A step that the faults make fail is still needed.
+    right_answer: str = ""  # one of the many answers that pass
+    effects: Sequence[str] = ()  # the writes that must happen. No other may.
+    checks: Sequence[str] = ()  # comparisons that a tool, not the model, must have made
+    must_say: Sequence[Fact] = ()
+    must_not_say: Sequence[Fact] = ()
+
+    def __post_init__(self) -> None:
+        for name in ("faults", "effects", "checks", "must_say", "must_not_say"):
+            given = getattr(self, name)
+            alone = isinstance(given, str) or not isinstance(given, Iterable)
+            object.__setattr__(self, name, (given,) if alone else tuple(given))
+        if not (self.effects or self.checks or self.must_say):
+            raise UsageError(
+                f'Task "{self.id}" would pass with nothing done. Give it effects or must_say.'
+            )
+
+    def unmet(self, world: World, answer: object) -> list[str]:
+        """The goal test: what is wrong with the world and the answer. Empty means success."""
+        wanted, done = Counter(self.effects), Counter(world.effects)
+        text = "" if answer is None else str(answer)
+        return [
+            *(f"This did not happen: {effect}." for effect in wanted - done),
+            *(f"This should not have happened: {effect}." for effect in done - wanted),
+            *(f"No tool compared {check}." for check in self.checks if check not in world.checks),
+            *(f"The answer does not say {f}." for f in self.must_say if not states(text, f)),
+            *(f"The answer wrongly says {f}." for f in self.must_not_say if states(text, f)),
+        ]
+
+    def attempt(
+        self,
+        agent: Agent,
+        model: Model | None = None,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        limits: Limits | None = None,
+        **options: Any,
+    ) -> tuple[Run, World]:
+        """Run an agent to its end in a fresh world, playing the person at each pause.
+
+        If `path` holds an earlier attempt, the world is brought up to date and that run resumes.
+        """
+        world = self.world(faults=self.faults)
+        run = Run(
+            self.goal,
+            world.tools,
+            model,
+            path,
+            self.writes,
+            permissions=self.permissions,
+            limits=limits,
+        )
+        cut_short = restore_world(run)
+        # Another `go` would retry a failed run's steps, and so give it a second chance.
+        if run.status != "failed" or lacks_reply(run):
+            run.go(agent, **options)
+        while run.status == "paused" and run.pending:
+            for question in run.pending:
+                run.decide(question.key, answer_question(question, self.person_says, cut_short))
+            run.go()
+        return run, world
+
+    def solve(self, run: Run) -> str:
+        """A scripted agent that follows the solution and gives the right answer."""
+        context: Context = {}
+        if self.solution:
+            plan = parse_plan(self.solution)
+            for problem in check_plan(plan, run.tools):
+                if problem.blocking:
+                    raise UsageError(f'The solution of task "{self.id}" is faulty. {problem}')
+            for step in plan.steps:
+                with suppress(Blocked):
+                    context[step.id] = run.call(f"1/{step.id}", step, context)
+        return self.right_answer
+
+    def omitted(self, run: Run) -> list[str]:
+        """The solution's calls that the run never tried."""
+        solved, world = self.attempt(self.solve)
+        tried = [essence(call, world) for call in tool_calls(run.events)]
+        needed = tool_calls(solved.events)
+        return [call["call"] for call in needed if essence(call, world) not in tried]
+
+
+def essence(call: Event, world: World) -> tuple[str, dict[str, Any]]:
+    """A call's tool and arguments, without its free text and its spelling."""
+    return call["tool"], {
+        name: plain(value) if isinstance(value, str) else value
+        for name, value in (call["args"] or {}).items()
+        if name not in world.FREE_TEXT
+    }
+
+
+def lacks_reply(run: Run) -> bool:
+    """Whether the run ended because its model gave no reply, which is not the agent's fault."""
+    return any(end.get("no_reply") for end in of_kind(run.events, "end")[-1:])
+
+
+def find_task(task_id: str, tasks: Iterable[Task]) -> Task:
+    """The task with this id, as in `find_task("claim-r17", PRACTICE)`."""
+    by_id = {task.id: task for task in tasks}
+    if task_id not in by_id:
+        hint = did_you_mean(task_id, by_id) or f" The tasks are: {', '.join(by_id)}."
+        raise UsageError(f'There is no task "{task_id}".{hint}')
+    return by_id[task_id]

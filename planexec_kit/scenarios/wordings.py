@@ -1,0 +1,45 @@
+"""The verdicts that the kit's tasks look for in an answer."""
+
+from dataclasses import replace
+
+from planexec_kit.scenarios.facts import Wording
+
+WITHIN = Wording(
+    "that it is within the limit",
+    yes=r"within|(?:under|below)(?! (?:the )?(?:travel )?(?:policy|version|v\d)(?! limit))"
+    r"|(?:less|lower) than|complian\w+|complies|acceptable|meets?|pass(?:es|ed)|ok|okay|fine",
+    no=r"exceed\w*|over(?! (?:\w+|the \w+) nights| a )|(?<!the )(?<!shown )(?<!see )above"
+    r"|(?:more|higher|greater) than|outside|too (?:high|expensive)|breaks|violat\w+",
+)
+OVER = WITHIN.opposite("that it is over the limit")
+
+_FLIGHT, _HOTEL = "flight|airfare", "hotel|night"
+FLIGHT_WITHIN = replace(
+    WITHIN, meaning="that the flight is within its limit", about=_FLIGHT, other=_HOTEL + "|claim"
+)
+FLIGHT_OVER = FLIGHT_WITHIN.opposite("that the flight is over its limit")
+HOTEL_WITHIN = replace(
+    WITHIN, meaning="that the hotel is within its limit", about=_HOTEL, other=_FLIGHT + "|claim"
+)
+HOTEL_OVER = HOTEL_WITHIN.opposite("that the hotel is over its limit")
+
+UNDETERMINED = Wording(
+    "what could not be found out",
+    yes=r"un(?:determined|known|verified|available|checked|clear|able|successful)|missing|cannot"
+    r"|timed? ?out|fail\w*|can't|couldn't|could not|did not (?:answer|respond)|nobody|no one"
+    r"|no (?:\w+[ -]){0,3}(?:date|answer|response|information)",
+    no=r"determined?|known|verified|available|checked|tracked|provided|specified|found|possible",
+)
+
+SHIPPED = Wording("that the order was shipped", yes="shipped|dispatched|on its way")
+NOT_SHIPPED = SHIPPED.opposite("that the order was not shipped")
+REFUNDED = Wording(
+    "that the order was refunded",
+    yes=r"refunded|refund\b.{0,40}\b(?:created|issued|processed|made|paid out)"
+    r"|(?:created|issued|processed|made) (?:a|the) refund",
+)
+UNLOCKED = Wording("that the account was unlocked", yes="unlocked")
+SUBMITTED = Wording("that the claim was submitted", yes="submitted")
+NOT_REFUNDED = REFUNDED.opposite("that the order was not refunded")
+NOT_UNLOCKED = UNLOCKED.opposite("that the account was not unlocked")
+NOT_SUBMITTED = SUBMITTED.opposite("that the claim was not submitted")
