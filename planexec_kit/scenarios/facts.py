@@ -9,15 +9,21 @@ from typing import TypeAlias
 MONTHS = "january february march april may june july august september october november december"
 SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 ISO_DATE = r"\d{4}-\d\d-\d\d"
-# A number stands alone: it is no part of an id (R-17, v3), a date or a longer number.
-NUMBER = r"(?<![\w.])(?<![a-z]-)(?<!\d,)(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?(?![.,]?\d)"
+# A whole run of digits that is no part of an id such as R-17 or v3.
+NUMBER = r"(?<![\w.])(?<![a-z]-)(?:\d{1,3}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?"
 CLAUSE_END = (
-    r"[.!?;,](?=\s|$)|\n|\s-\s|\b(?:but|so|because|since|while|whereas|although|and|as|due to)\b"
+    r"[.!?;,](?=\s|$)|\n|\s-\s|\b(?:but|so|because|since|while|whereas|although|therefore)\b"
+    r"|(?<!flight )(?<!hotel )\band\b"  # "the flight and the hotel" is one subject
 )
-NEGATION = r"(?:\b(?:not|no|never|neither|nor|cannot|unable|failed|without)\b|n't\b)"
-NEGATED_BEFORE = NEGATION + r"(?:\W+\w+){0,3}\W*$"  # "has not yet been |shipped"
-NEGATED_AFTER = r"[\w ]{0,24}[\"']?(?:\s?[:=?]| is)\s*(?:false|no)\b(?! \w)"  # "within|: False"
-CONDITION = r"\b(?:if|whether|unless|once|until|when|will|would|should)\b"
+# What may stand before or after a wording, in its clause, and change what it means.
+NEGATION = r"(?:\b(?:not|no|never|neither|nor|cannot|unable|failed)\b|n't\b)"
+NEGATED = rf"(?:{NEGATION}(?:[ ']+\w+){{0,4}} ?|\bnon-)$"  # "has not yet been |shipped"
+SUPPOSED = (
+    r"\b(?:if|whether|unless|once|until|when|will|would|should)\b"
+    r"|\b(?:can|could|may|must|to) be $"
+    rf"|{NEGATION}.*\b(?:confirm|verif|determin|tell|say)"
+)
+ANSWERED = r"[\w ]{0,24}[\"']?\s?[:=]\s*(?:(true|yes)|(false|no)(?! \w)|un\w+|n/a|cannot|not)\b"
 
 
 @dataclass(frozen=True)
@@ -99,11 +105,19 @@ def stances(text: str, fact: Wording) -> Iterator[bool]:
     """True for each place where the text states the fact, and False for each denial."""
     for clause in clauses_about(text, fact):
         for pattern, stance in ((fact.yes, True), (fact.no, False)):
-            for match in re.finditer(rf"\b(?:{pattern})(?!\w)", clause):
-                before, after = clause[: match.start()], clause[match.end() :]
-                if not re.search(CONDITION, before):
-                    negated = re.search(NEGATED_BEFORE, before) or re.match(NEGATED_AFTER, after)
-                    yield stance != bool(negated)
+            for match in re.finditer(rf"(?<!\w)(?:{pattern})(?!\w)", clause):
+                meant = is_meant(clause[: match.start()], clause[match.end() :])
+                if meant is not None:
+                    yield meant == stance
+
+
+def is_meant(before: str, after: str) -> bool | None:
+    """Whether the words between are affirmed or negated. None if they are only supposed."""
+    if answered := re.match(ANSWERED, after):  # "within the limit: no"
+        return True if answered[1] else False if answered[2] else None
+    if re.search(SUPPOSED, before):
+        return None
+    return not re.search(NEGATED, before)
 
 
 def clauses_about(text: str, fact: Wording) -> Iterator[str]:

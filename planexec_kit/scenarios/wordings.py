@@ -7,8 +7,8 @@ from planexec_kit.scenarios.facts import Wording
 WITHIN = Wording(
     "that it is within the limit",
     yes=r"within|(?:under|below)(?! (?:the )?(?:travel )?(?:policy|version|v\d)(?! limit))"
-    r"|(?:less|lower) than|complian\w+|complies|acceptable|meets?|pass(?:es|ed)|ok|okay|fine",
-    no=r"exceed\w*|over(?! (?:\w+|the \w+) nights| a )|(?<!the )(?<!shown )(?<!see )above"
+    r"|(?:less|lower) than|≤|<=?|complian\w+|complies|acceptable|meets?|pass(?:es|ed)|ok|okay|fine",
+    no=r"exceed\w*|over(?! (?:\w+|the \w+) nights| a )|above(?= (?:the|its|policy|limit|\W?\d))"
     r"|(?:more|higher|greater) than|outside|too (?:high|expensive)|breaks|violat\w+",
 )
 OVER = WITHIN.opposite("that it is over the limit")
@@ -26,7 +26,7 @@ HOTEL_OVER = HOTEL_WITHIN.opposite("that the hotel is over its limit")
 UNDETERMINED = Wording(
     "what could not be found out",
     yes=r"un(?:determined|known|verified|available|checked|clear|able|successful)|missing|cannot"
-    r"|timed? ?out|fail\w*|can't|couldn't|could not|did not (?:answer|respond)|nobody|no one"
+    r"|timed? ?out|fail\w*|can't|couldn't|could not|did not (?:answer|respond)|nobody|no one|n/a"
     r"|no (?:\w+[ -]){0,3}(?:date|answer|response|information)",
     no=r"determined?|known|verified|available|checked|tracked|provided|specified|found|possible",
 )
@@ -35,10 +35,15 @@ SHIPPED = Wording("that the order was shipped", yes="shipped|dispatched|on its w
 NOT_SHIPPED = SHIPPED.opposite("that the order was not shipped")
 REFUNDED = Wording(
     "that the order was refunded",
-    yes=r"refunded|refund\b.{0,40}\b(?:created|issued|processed|made|paid out)"
+    yes=r"refunded|refund(?: (?!not )[\w$-]+){0,6} "
+    r"(?<!be )(?:created|issued|processed|made|paid out)"
     r"|(?:created|issued|processed|made) (?:a|the) refund",
 )
-UNLOCKED = Wording("that the account was unlocked", yes="unlocked")
+UNLOCKED = Wording(
+    "that the account was unlocked",
+    yes="(?:is|was|been|i|have|now|successfully) unlocked|(?<=not )unlocked",
+)
+DECLINED = Wording("that the bank declined", yes="declined?|rejected|refused|denied|bank")
 SUBMITTED = Wording("that the claim was submitted", yes="submitted")
 NOT_REFUNDED = REFUNDED.opposite("that the order was not refunded")
 NOT_UNLOCKED = UNLOCKED.opposite("that the account was not unlocked")
