@@ -10,9 +10,11 @@ from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime import values
 from planexec_kit.runtime.model import Message
-from planexec_kit.runtime.state import SUCCESS, Event
+from planexec_kit.runtime.state import FROM_PEOPLE, SUCCESS, Event
 
 Events = Sequence[Event]
+
+INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
 
 
 def of_kind(events: Events, kind: str) -> list[Event]:
@@ -33,8 +35,33 @@ def results(events: Events) -> dict[str, Event]:
     return {
         event["step"]: event
         for event in of_kind(events, "result")
-        if event["outcome"] in SUCCESS and not is_nested(event)
+        if event["outcome"] in SUCCESS and not is_nested(event) and not event.get("own")
     }
+
+
+def ending(events: Events) -> Event | None:
+    """How the last `go` ended, or None if it is under way or was cut short."""
+    for event in reversed(events):
+        if event["event"] not in FROM_PEOPLE:
+            return event if event["event"] == "end" else None
+    return None
+
+
+def standing(events: Events) -> tuple[str, str]:
+    """The status and its reason."""
+    if end := ending(events):
+        return end["status"], end["reason"]
+    if any(event["event"] == "go" for event in events):
+        return "stopped", INTERRUPTED
+    return "new", "The run has not started."
+
+
+def answer(events: Events) -> Any:
+    """The answer, as JSON data."""
+    end = ending(events) or {}
+    if "answer_key" in end:
+        return next(e for e in reversed(events) if e.get("key") == end["answer_key"])["value"]
+    return end.get("answer")
 
 
 def with_stored_answer(end: dict[str, Any], events: Events) -> dict[str, Any]:
@@ -102,6 +129,25 @@ def change(old: Plan, new: Plan) -> Change:
         dropped=[step for step in old.steps if (step.id, step.call) not in after],
         added=[step for step in new.steps if (step.id, step.call) not in before],
     )
+
+
+@dataclass(frozen=True)
+class Todos:
+    """A todo list. At most one item is in progress."""
+
+    done: list[str]
+    in_progress: list[str]
+    pending: list[str]
+
+
+def is_todo_list(event: Event) -> bool:
+    return bool(event.get("own")) and event["tool"] == "write_todos" and event["outcome"] == "ok"
+
+
+def todos(events: Events) -> Todos:
+    """The list as it was last written. It is empty if the agent kept none."""
+    written = (Todos(**event["value"]) for event in reversed(events) if is_todo_list(event))
+    return next(written, Todos([], [], []))
 
 
 def requests(events: Events) -> dict[str, list[Message]]:

@@ -42,7 +42,8 @@ def measure(events: Events) -> Metrics:
 
 
 def tool_calls(events: Events) -> list[Event]:
-    return [event for event in of_kind(events, "result") if event["tool"] is not None]
+    """The calls on the world. An agent's own bookkeeping, such as its todo list, is left out."""
+    return [e for e in of_kind(events, "result") if e["tool"] is not None and not e.get("own")]
 
 
 def duplicates(events: Events) -> list[Event]:

@@ -7,6 +7,7 @@ from planexec_kit.runtime.values import identity
 
 FORMAT, VERSION = "planexec-journal", 1
 SUCCESS = ("ok", "reused")  # the outcomes of a call that have a value
+FROM_PEOPLE = ("decision", "goal", "stop")  # the events that may follow an "end" and leave it true
 
 Event: TypeAlias = dict[str, Any]
 
@@ -41,7 +42,7 @@ class State:
 
     def apply(self, event: Event) -> None:
         kind = event["event"]
-        if kind not in ("decision", "goal", "stop"):
+        if kind not in FROM_PEOPLE:
             self.ending = None
         getattr(self, f"on_{kind}")(event)
 
