@@ -1,0 +1,122 @@
+"""Put an answer before its task's judge, and tell the learner's exceptions from the kit's."""
+
+import copy
+import sysconfig
+import traceback
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from pprint import pformat
+from typing import Any
+
+from planexec_kit.course.exercises.task import NotAttempted, Task, Wrong
+from planexec_kit.errors import KitError
+from planexec_kit.runtime.attempts import Job, MissingFact, ToolError
+from planexec_kit.runtime.tools import Tool
+
+PASSED, FAILED, NOT_ATTEMPTED, ERROR = RESULTS = ("passed", "failed", "not attempted", "error")
+MAX_SHOWN = 1_500  # characters of one value or message
+NOT_THEIRS = (
+    str(Path(__file__).parents[2]),
+    *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
+    "<frozen",
+    "<string>",  # what dataclasses generate
+)
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One of RESULTS, why, and the case that shows it (label -> text)."""
+
+    result: str
+    message: str
+    case: dict[str, str] = field(default_factory=dict)
+
+
+def mark(task: Task, answers: Sequence[object]) -> Mark:
+    """Judge the values of the task's variables. Nothing that they raise gets out."""
+    for name, answer in zip(task.variables, answers, strict=True):
+        if answer is ...:
+            return Mark(NOT_ATTEMPTED, f"`{name}` is still `...`.")
+    raised: list[Exception] = []
+    try:
+        return Mark(PASSED, task.judge(*(watched(answer, raised) for answer in answers)))
+    except NotAttempted as why:
+        return Mark(NOT_ATTEMPTED, str(why) or "This is still the starter.")
+    except (Exception, SystemExit) as error:
+        return explain(error, [crash for crash in raised if caught_by_a_run(crash)])
+
+
+def explain(error: BaseException, inside_runs: list[Exception]) -> Mark:
+    """Why the judge gave up. A bug in the learner's tool comes before what it then spoiled."""
+    for cause in (error, *inside_runs):
+        if isinstance(cause, NotImplementedError) and (frames := their_frames(cause)):
+            return Mark(NOT_ATTEMPTED, f"`{frames[-1].name}` is not written yet.")
+    for cause in (*filter(is_accident, inside_runs), error):
+        if not isinstance(cause, Wrong) and (frames := their_frames(cause)):
+            where = "\n".join(
+                f"line {frame.lineno} of its cell, in {frame.name}:\n    {frame.line}"
+                for frame in frames[-3:]
+            )
+            return Mark(ERROR, f"Your code raised {describe(cause)}", {"Where": shown(where)})
+    if isinstance(error, Wrong):
+        return Mark(FAILED, shown(error.idea), {k: shown(v) for k, v in error.case.items()})
+    if isinstance(error, KitError):
+        return Mark(FAILED, shown(str(error)))
+    return Mark(
+        FAILED,
+        "The check could not use your answer. Compare its type, its parameters and what it "
+        f"returns with the task. ({describe(error)})",
+    )
+
+
+def watched(answer: Any, raised: list[Exception]) -> Any:
+    """The answer, with its tools noting their exceptions: a run keeps only the message."""
+    if type(answer) in (list, tuple):
+        return type(answer)(watched_tool(item, raised) for item in answer)
+    if type(answer) is dict:
+        return {key: watched_tool(item, raised) for key, item in answer.items()}
+    return watched_tool(answer, raised)
+
+
+def watched_tool(answer: Any, raised: list[Exception]) -> Any:
+    if not isinstance(answer, Tool):
+        return answer
+
+    def noting(*args: Any, **kwargs: Any) -> Any:
+        try:
+            return answer.function(*args, **kwargs)
+        except Exception as error:
+            raised.append(error)
+            raise
+
+    twin = copy.copy(answer)
+    twin.function = noting
+    return twin
+
+
+def caught_by_a_run(error: Exception) -> bool:
+    catcher = error.__traceback__
+    return catcher is not None and catcher.tb_frame.f_code is Job.try_once.__code__
+
+
+def is_accident(error: Exception) -> bool:
+    """A tool may fail on purpose, with `raise`. Anything else is a bug."""
+    frames = their_frames(error)
+    if isinstance(error, ToolError | MissingFact) or not frames:
+        return False
+    return not (frames[-1].line or "").startswith("raise ")
+
+
+def their_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if not frame.filename.startswith(NOT_THEIRS)]
+
+
+def describe(error: BaseException) -> str:
+    return shown(f"{type(error).__name__}: {error}".removesuffix(": "))
+
+
+def shown(value: object) -> str:
+    text = value if isinstance(value, str) else pformat(value, width=56, sort_dicts=False)
+    return text if len(text) <= MAX_SHOWN else f"{text[:MAX_SHOWN]} …"
