@@ -9,14 +9,25 @@ import decimal
 import enum
 import types
 import typing
+import uuid
 from collections.abc import Iterable, Mapping
 from functools import cache
+from itertools import product
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel
 from typing_extensions import is_typeddict
 
 NUMBERS = (int, float, decimal.Decimal)
+WRITTEN_AS_TEXT = (
+    datetime.date,
+    datetime.time,
+    datetime.timedelta,
+    decimal.Decimal,
+    PurePath,
+    uuid.UUID,
+)
 
 
 def options(annotation: Any) -> list[Any]:
@@ -47,7 +58,7 @@ def record_fields(kind: type) -> dict[str, Any] | None:
     if dataclasses.is_dataclass(kind):
         names = [field.name for field in dataclasses.fields(kind)]
     elif is_typeddict(kind) or hasattr(kind, "_fields"):
-        names = list(kind.__annotations__)
+        names = list(getattr(kind, "_fields", None) or kind.__annotations__)
     else:
         return None
     try:
@@ -69,26 +80,30 @@ def is_collection(kind: type) -> bool:
 
 def part_type(annotation: Any, key: str | int) -> Any:
     """The type of `value[key]` or `value.key`. A LookupError if no such value has that part."""
+    found = []
     for option in options(annotation):
         kind, inner = kind_of(option), get_args(option)
         if kind is None:
             return Any
         fields = record_fields(kind)
         if fields is not None and isinstance(key, str):
-            if key in fields:
-                return fields[key]
+            found += [fields[key]] if key in fields else []
         elif issubclass(kind, Mapping):
-            return inner[1] if len(inner) == 2 else Any
+            found.append(inner[1] if len(inner) == 2 else Any)
         elif is_collection(kind) and isinstance(key, int):
-            return inner[0] if len(inner) == 1 else Any
-    raise LookupError(key)
+            found.append(inner[0] if len(inner) == 1 else Any)
+    if not found:
+        raise LookupError(key)
+    return found[0] if all(other == found[0] for other in found) else Any
 
 
 def fits(given: Any, wanted: Any) -> bool:
-    """Whether some value of the given type would do where the wanted type is asked for."""
-    return given is wanted or any(
-        option_fits(have, want) for have in options(given) for want in options(wanted)
-    )
+    """Whether some value of the given type, other than a missing one, would do as the wanted."""
+    if given is wanted:
+        return True
+    present = [option for option in options(given) if option is not types.NoneType]
+    pairs = product(present or [types.NoneType], options(wanted))
+    return any(option_fits(have, want) for have, want in pairs)
 
 
 def option_fits(given: Any, wanted: Any) -> bool:
@@ -104,7 +119,9 @@ def option_fits(given: Any, wanted: Any) -> bool:
         return len(have_inner) != len(want_inner) or all(map(fits, have_inner, want_inner))
     if have in NUMBERS and want in NUMBERS:
         return True
-    if have is str and issubclass(want, datetime.date | enum.Enum):
+    if have is str and issubclass(want, WRITTEN_AS_TEXT):
+        return True
+    if issubclass(want, enum.Enum) and any(type(member.value) is have for member in want):
         return True
     return not is_typeddict(want) and issubclass(have, want)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import keyword
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, TypeAlias
@@ -53,17 +53,17 @@ def join_text(parts: Iterable[str | Ref]) -> Template | str:
     return "".join(map(str, joined))
 
 
-def references(argument: Argument) -> Iterator[Ref]:
+def references(argument: Argument) -> list[Ref]:
     """Every reference in an argument, however deep, in written order."""
     if isinstance(argument, Ref):
-        yield argument
-    elif isinstance(argument, Template):
-        yield from references(argument.parts)
-    elif isinstance(argument, dict):
-        yield from references(list(argument.values()))
-    elif isinstance(argument, list | tuple):
-        for item in argument:
-            yield from references(item)
+        return [argument]
+    if isinstance(argument, Template):
+        return references(argument.parts)
+    if isinstance(argument, dict):
+        return references(list(argument.values()))
+    if isinstance(argument, list | tuple):
+        return [ref for item in argument for ref in references(item)]
+    return []
 
 
 def resolve(argument: Argument, context: Mapping[str, Any]) -> Any:

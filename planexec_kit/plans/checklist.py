@@ -7,6 +7,7 @@ from itertools import islice
 from types import NoneType
 from typing import Any
 
+from planexec_kit.errors import UsageError
 from planexec_kit.plans.handoffs import handoff_faults
 from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.plans.signature import Signature, by_name
@@ -40,6 +41,8 @@ class Problem:
 
 def check_plan(plan: Plan, tools: Iterable[Signature] | Mapping[str, Signature]) -> list[Problem]:
     """Every problem in the plan, in the order of its steps. Nothing is run."""
+    if not isinstance(plan, Plan):
+        raise UsageError(f"check_plan needs a Plan, not a {type(plan).__name__}. Call parse_plan.")
     if not plan.steps:
         return [Problem(None, "empty_plan", "The plan has no steps. Add a tool call.")]
     named = by_name(tools)
@@ -51,7 +54,7 @@ def check_plan(plan: Plan, tools: Iterable[Signature] | Mapping[str, Signature])
         tool = named.get(step.tool or "")
         suggest = len(problems) < MAX_SUGGESTIONS
         faults = [
-            *step_faults(step, named, produced),
+            *step_faults(step, named, produced, suggest),
             *name_faults(step, produced, written, suggest),
         ]
         if tool:
@@ -66,7 +69,7 @@ def check_plan(plan: Plan, tools: Iterable[Signature] | Mapping[str, Signature])
 
 
 def step_faults(
-    step: Step, tools: Mapping[str, Signature], produced: Mapping[str, Any]
+    step: Step, tools: Mapping[str, Signature], produced: Mapping[str, Any], suggest: bool
 ) -> Iterator[Fault]:
     """Is it clear what the step does?"""
     if step.id in produced:
@@ -74,13 +77,14 @@ def step_faults(
     if step.tool is None:
         yield "vague_step", "names no tool. Say which tool does it, and with what."
     elif step.tool not in tools:
-        hint = did_you_mean(step.tool, tools) or " Remove the step, or use a real tool."
+        hint = did_you_mean(step.tool, tools) if suggest else ""
+        hint = hint or " Remove the step, or use a real tool."
         listing = f"The tools are: {', '.join(tools) or 'none'}."
         yield "unknown_tool", f'calls "{step.tool}", which is not a tool.{hint} {listing}'
 
 
 def name_faults(
-    step: Step, produced: Mapping[str, Any], written: set[str], suggest: bool
+    step: Step, produced: dict[str, Any], written: set[str], suggest: bool
 ) -> Iterator[Fault]:
     """Does every name that the step uses exist by then?"""
     for name in step.needs:
@@ -91,7 +95,7 @@ def name_faults(
         elif name in written:
             yield "wrong_order", f'uses "{name}" before it exists. Move "{name}" above it.'
         else:
-            hint = did_you_mean(name, islice(reversed(list(produced)), 200)) if suggest else ""
+            hint = did_you_mean(name, islice(reversed(produced), 200)) if suggest else ""
             hint = hint or " Add a step that does, or write the value itself, text in quotes."
             yield "unknown_reference", f'uses "{name}", which no earlier step produces.{hint}'
 

@@ -1,6 +1,7 @@
 """Check a step's arguments against its tool's annotations."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from planexec_kit.plans.annotations import fields_of, fits, options, part_type, type_name
@@ -9,7 +10,7 @@ from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import Signature
 from planexec_kit.plans.writing import write_argument
 
-Types = Mapping[str, Any]  # step id -> the type of its result
+Types = dict[str, Any]  # step id -> the type of its result
 
 
 def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[tuple[str, str]]:
@@ -21,6 +22,12 @@ def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[tup
         return
     for name, argument in arguments.items():
         wanted = tool.parameters[name]
+        if (
+            isinstance(argument, Ref)
+            and not argument.path
+            and produced.get(argument.name) is wanted
+        ):
+            continue  # the usual hand-off, settled without a search
         try:
             types = [type_of(ref, produced) for ref in references(argument)]
         except LookupError as error:
@@ -85,7 +92,7 @@ def better_argument(argument: Argument, parameter: str, wanted: Any, produced: T
     if names:
         choices = [f"{argument}.{name}" for name in ([parameter] if parameter in names else names)]
         return f"Pass one field of it: {' or '.join(choices)}."
-    for name in list(produced)[:-20:-1]:
+    for name in islice(reversed(produced), 19):
         if produced[name] == wanted:
             return f'Did you mean "{name}"?'
     return "Add a step that produces that type."

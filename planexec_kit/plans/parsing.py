@@ -58,7 +58,7 @@ def split_lines(text: str) -> list[Line]:
         if FENCE.fullmatch(bare):
             lines.append(Line(number, bare.rpartition("```")[0].rstrip("`")))
             fence = 0 if fence else number
-        elif fence and bare.endswith((")```", "]```", "}```")):
+        elif fence and bare.endswith((")```", "]```", "}```")) and " # " not in bare:
             lines.append(Line(number, bare[:-3], fence))
             fence = 0
         else:

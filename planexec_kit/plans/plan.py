@@ -7,7 +7,7 @@ from typing import Any
 
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.arguments import Argument, is_name, references
-from planexec_kit.plans.writing import write_call
+from planexec_kit.plans.writing import AFTER, write_call
 
 
 @dataclass(frozen=True)
@@ -20,10 +20,12 @@ class Step:
     kwargs: Mapping[str, Argument] = field(default_factory=dict)
     description: str = ""
     after: Sequence[str] = ()  # steps to wait for, though no argument uses them
+    needs: tuple[str, ...] = field(init=False, repr=False)  # every step that this one waits for
 
     def __post_init__(self) -> None:
-        for name in (self.id, self.tool or self.id, *self.kwargs, *self.after):
-            if not is_name(name):
+        tools = [] if self.tool is None else [self.tool]
+        for name in (self.id, *tools, *self.kwargs, *self.after):
+            if not is_name(name) or name == AFTER:
                 raise PlanError(f"{name!r} cannot be a name. Use letters, digits and _.")
         if self.tool is None and (self.args or self.kwargs):
             raise PlanError(f'Step "{self.id}" has arguments but no tool. Name its tool.')
@@ -31,12 +33,8 @@ class Step:
         object.__setattr__(self, "args", tuple(self.args))
         object.__setattr__(self, "after", tuple(self.after))
         object.__setattr__(self, "description", " ".join(self.description.split()))
-
-    @cached_property
-    def needs(self) -> tuple[str, ...]:
-        """The ids of the steps whose results this one uses."""
         used = [ref.name for ref in references([*self.args, *self.kwargs.values()])]
-        return tuple(dict.fromkeys([*used, *self.after]))
+        object.__setattr__(self, "needs", tuple(dict.fromkeys([*used, *self.after])))
 
     @cached_property
     def call(self) -> str:

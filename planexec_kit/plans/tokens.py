@@ -17,6 +17,7 @@ MAX_CHAIN = 10 * MAX_DEPTH  # tokens in one expression, not counting its neighbo
 INCOMPLETE = f"this is not a complete call. Check its brackets and quotes. {SHAPE}"
 BAD_BRACES = "the braces of an f-string hold an earlier name or its field, and no more."
 
+NAME = r"[^\s!-/:-@\[-^`{-~]++"  # wider than \w, which leaves out the vowel signs of some scripts
 QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
 FIELD = rf"\{{(?:[^{{}}'\"\n]|(?<=\[){QUOTED})*+\}}"
 TOKEN = re.compile(
@@ -24,8 +25,9 @@ TOKEN = re.compile(
       (?P<prefix>[fF][rR]?|[rR][fF])(?P<quote>\"{{3}}|'{{3}}|"|')
       (?P<template>(?:\{{\{{|{FIELD}|\\[^{{}}]|(?!(?P=quote))[^{{])*+)(?P=quote)
     | (?P<broken>(?:[fF][rR]?|[rR][fF])["'])
-    | (?P<text>\"{{3}}(?:\\.|(?!\"{{3}}).)*+\"{{3}}|'{{3}}(?:\\.|(?!'{{3}}).)*+'{{3}}|{QUOTED})
-    | (?P<comment>\#[^\n]*) | (?P<space>[ \t]+|\\\n) | (?P<number>\$\d+|\$\{{\d+\}}) | \w+ | .
+    | (?P<text>\"{{3}}(?:\\.|(?!\"{{3}}).)*+\"{{3}}|'{{3}}(?:\\.|(?!'{{3}}).)*+'{{3}}
+        | (?!\"{{3}}|'{{3}}){QUOTED})
+    | (?P<comment>\#[^\n]*) | (?P<space>[ \t]+|\\\n) | (?P<number>\$\d+|\$\{{\d+\}}) | {NAME} | .
     """,
     re.VERBOSE | re.DOTALL,
 )
@@ -89,7 +91,7 @@ def template_pieces(token: re.Match[str]) -> Iterator[str]:
     for piece in PIECE.finditer(token["template"]):
         if piece["text"]:
             yield raw + quote + piece[0].replace("{{", "{").replace("}}", "}") + quote
-        elif re.fullmatch(rf"\{{ *\w+(?:\.\w+|\[(?:-?\d+|{QUOTED})\])*+ *\}}", piece[0]):
+        elif re.fullmatch(rf"\{{ *{NAME}(?:\.{NAME}|\[(?:-?\d+|{QUOTED})\])*+ *\}}", piece[0]):
             yield cut_statement(piece[0][1:-1]).source
         else:
             raise PlanError(BAD_BRACES)

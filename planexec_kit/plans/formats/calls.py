@@ -10,12 +10,14 @@ from planexec_kit.plans.formats.lists import Item, list_item
 from planexec_kit.plans.formats.llmcompiler import END_OF_PLAN, link_numbered_calls
 from planexec_kit.plans.formats.names import unused
 from planexec_kit.plans.formats.passages import UNNAMED, choose
-from planexec_kit.plans.formats.statements import CONDITION, NAME, Statement, find_statements
+from planexec_kit.plans.formats.statements import CONDITION, Statement, find_statements
 from planexec_kit.plans.lines import MAX_STEPS, SHAPE, Line, limit_steps
 from planexec_kit.plans.notation import NO_STATEMENTS, read_step
 from planexec_kit.plans.plan import Step
+from planexec_kit.plans.tokens import NAME
 
 HEAD = re.compile(rf"(?:(?P<name>{NAME}) *+(?::[^=(]*+)?= *+)?(?P<tool>{NAME})?")
+COMMENT = re.compile(r"\s*+#(?!#)")  # but not a Markdown heading
 JSON_PLAN = re.compile(r'"(?:steps|tool)"\s*+:')
 
 
@@ -23,19 +25,25 @@ def read_calls(lines: Sequence[Line]) -> list[Step]:
     lines = [without_end_mark(line) for line in lines]
     found = list(islice(find_statements(lines), MAX_STEPS + 1))
     limit_steps(len(found))
+    if all(s.place != "line" for s in found) and any(map(is_json_plan, lines)):
+        return []  # the calls in backticks only explain the JSON
     statements = without_mentions(found)
     if not statements:
         return []
     taken = {number for statement in statements for number in statement.span}
     prose = [line for line in lines if line.text.strip() and line.number not in taken]
-    if statements[0].place == "sentence" and any(JSON_PLAN.search(line.text) for line in lines):
-        return []
+    check_conditions(prose, statements)
     check_prose(prose, statements)
     statements += items_without_calls(lines, statements)
     statements.sort(key=lambda statement: statement.line.number)
     limit_steps(len(statements))
-    chosen = choose([(statement, read(statement, lines)) for statement in statements], lines)
-    return name_steps(chosen)
+    above = {number: comments_above(number, lines) for number in {s.span[0] for s in statements}}
+    calls = [(s, read(s, above.pop(s.line.number, ""))) for s in statements]
+    return name_steps(choose(calls, lines))
+
+
+def is_json_plan(line: Line) -> bool:
+    return bool(JSON_PLAN.search(line.text)) and not list_item(line)
 
 
 def without_end_mark(line: Line) -> Line:
@@ -72,18 +80,27 @@ def opens_line(statement: Statement) -> bool:
     return statement.line.text[start : start + 99].lstrip(" `*").startswith(statement.source[:8])
 
 
+def check_conditions(prose: list[Line], statements: list[Statement]) -> None:
+    """Refuse a call that the words round it make conditional, since it would always run."""
+    first, last = statements[0].line, statements[-1].line
+    start = first.number - first.text.startswith((" ", "\t"))
+    headings = [line for line in prose if line.text.rstrip(" *").endswith(":")]
+    wordy = {statement.line for statement in statements if statement.place != "line"}
+    for line in sorted([*headings, *wordy]):
+        is_comment = line.text.lstrip().startswith("#")
+        if start <= line.number <= last.number and CONDITION.match(line.text) and not is_comment:
+            raise line.error(NO_STATEMENTS)
+
+
 def check_prose(prose: list[Line], statements: list[Statement]) -> None:
     """Refuse words that cannot be skipped without changing what the plan means."""
     fences = {statement.line.fence for statement in statements} - {0}
-    inside = range(statements[0].line.number, statements[-1].line.number)
     for line in prose:
         text = line.text.strip()
         if text.startswith("#"):
             continue
         if JSON_PLAN.search(text):
             raise line.error("there are both calls and a JSON plan. Write the plan once.")
-        if line.number in inside and text.endswith(":") and CONDITION.match(text):
-            raise line.error(NO_STATEMENTS)
         is_heading = text.endswith(":") or text.startswith(("Thought:", END_OF_PLAN))
         if line.fence in fences and not is_heading and not list_item(line):
             raise line.error(f"this is not a tool call. {SHAPE}")
@@ -128,10 +145,9 @@ def follows(item: Item, last: Item, broken: bool) -> bool:
     return not broken if item.number is None else item.number > (last.number or 0)
 
 
-def read(statement: Statement, lines: Sequence[Line]) -> Step:
-    description = statement.description or comments_above(statement.line, lines)
+def read(statement: Statement, comments: str) -> Step:
     try:
-        step = read_step(statement.source, description, UNNAMED)
+        step = read_step(statement.source, statement.description or comments, UNNAMED)
     except PlanError as error:
         raise statement.line.error(str(error)) from None
     if step.id == UNNAMED and step.tool == "Plan":
@@ -139,11 +155,11 @@ def read(statement: Statement, lines: Sequence[Line]) -> Step:
     return step
 
 
-def comments_above(line: Line, lines: Sequence[Line]) -> str:
-    first = last = line.number - 1
-    while first and lines[first - 1].text.lstrip().startswith("# ") and last - first < 20:
+def comments_above(number: int, lines: Sequence[Line]) -> str:
+    first = last = number - 1
+    while first and COMMENT.match(lines[first - 1].text):
         first -= 1
-    return " ".join(above.text.lstrip("# \t")[:500] for above in lines[first:last])
+    return " ".join(above.text.lstrip("# \t") for above in lines[first:last])
 
 
 def name_steps(chosen: list[tuple[Statement, Step]]) -> list[Step]:

@@ -8,6 +8,7 @@ from typing import Any
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.arguments import Argument, Ref, Template
 from planexec_kit.plans.formats.json_values import find_values
+from planexec_kit.plans.formats.lists import list_item
 from planexec_kit.plans.formats.names import MENTION, identifier, identifiers, link, unused
 from planexec_kit.plans.lines import Line, limit_steps
 from planexec_kit.plans.plan import Plan, Step
@@ -39,9 +40,16 @@ def read_json(lines: Sequence[Line]) -> list[Step]:
             raise line.error("a second plan starts here. Write one plan, once, and nothing else.")
     limit_steps(len(entries))
     try:
-        return read_entries(entries)
+        steps = read_entries(entries)
     except PlanError as error:
         raise first_line.error(str(error)) from None
+    if not any(step.tool for step in steps) and count_numbered(lines) not in (0, len(steps)):
+        raise first_line.error("this JSON and the numbered list differ. Write the plan once.")
+    return steps
+
+
+def count_numbered(lines: Sequence[Line]) -> int:
+    return sum(item.kind == "numbered" for item in map(list_item, lines) if item)
 
 
 def step_lists(value: Any) -> Iterator[list[Any]]:
@@ -87,6 +95,8 @@ def fields_in(entry: Any, number: int) -> dict[str, Any]:
     for key in ("action", "name"):  # these name the tool only beside its arguments
         if "args" in fields and "tool" not in fields and entry.get(key):
             fields["tool"] = entry[key]
+    if fields.get("description") == fields.get("tool") == entry.get("action"):
+        fields.pop("description", None)
     if not isinstance(fields.get("id", ""), str | int | float):
         raise PlanError(f'the "id" of step {number} must be a text or a number.')
     return fields
@@ -104,7 +114,7 @@ def read_entry(entry: dict[str, Any], names: dict[str, str]) -> Step:
     args, kwargs = read_arguments(entry.get("args", []), names)
     step = Step(entry["name"], identifier(tool) if tool else None, args, kwargs, description)
     used = set(step.needs)
-    after = [name for name in dependencies(entry, names) if name not in used]
+    after = [name for name in dict.fromkeys(dependencies(entry, names)) if name not in used]
     return Step(step.id, step.tool, args, kwargs, description, after)
 
 

@@ -6,6 +6,7 @@ import math
 import re
 import warnings
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from planexec_kit.errors import PlanError
@@ -23,9 +24,10 @@ NOT_JSON = "this is not valid JSON. Check its commas, quotes and brackets."
 def find_values(lines: Sequence[Line]) -> Iterator[tuple[Line, Any]]:
     text = "\n".join(line.text for line in lines)
     position, counted, row = 0, 0, 0
+    is_item = cache(lambda row: list_item(lines[row]))
     while start := START.search(text, position):
         row, counted = row + text.count("\n", counted, start.start()), start.start()
-        if list_item(lines[row]):  # an example inside an item of a list
+        if is_item(row):  # an example inside an item of a list
             position = text.find("\n", start.start()) + 1 or len(text)
             continue
         value, position = read_value(text, start.start(), lines, row)
@@ -42,7 +44,7 @@ def read_value(text: str, start: int, lines: Sequence[Line], row: int) -> tuple[
             depth += (word in ("[", "{")) - (word in ("]", "}"))
             if depth > MAX_DEPTH + WRAPPING:
                 raise PlanError(TOO_DEEP)
-            if word in ("]", "}") and pieces[-1] == ",":
+            if word in ("]", "}") and pieces[-1] == "," and pieces[-3] != ",":
                 pieces.pop()
             pieces += [text[position : token.start()], as_json(word)]
             position = token.end()
@@ -58,6 +60,8 @@ def read_value(text: str, start: int, lines: Sequence[Line], row: int) -> tuple[
 def as_json(word: str) -> str:
     if not word.startswith("'"):
         return {"None": "null", "True": "true", "False": "false"}.get(word, word)
+    if "\\" not in word and word[1:].endswith("'"):
+        return json.dumps(word[1:-1])
     try:
         with warnings.catch_warnings(action="ignore"):
             return json.dumps(ast.literal_eval(word))

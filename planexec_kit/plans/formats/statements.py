@@ -10,11 +10,12 @@ from planexec_kit.errors import PlanError
 from planexec_kit.plans.formats.lists import Item, list_item
 from planexec_kit.plans.lines import Line
 from planexec_kit.plans.notation import NO_STATEMENTS
-from planexec_kit.plans.tokens import cut_statement
+from planexec_kit.plans.tokens import NAME, cut_statement
 
-NAME = r"[^\s!-/:-@\[-^`{-~]++"  # wider than \w, which leaves out the vowel signs of some scripts
 CALL = rf"(?:{NAME} *+= *+)?{NAME}(?:\.{NAME})*+\((?!s\) )"
-ASSIGNMENT = rf"(?:{NAME}|\({NAME})(?:\.{NAME}|\[[^\]]*+\]|, *+{NAME}\)?)*+ *+[-+*/|:]?=(?!=)"
+ASSIGNMENT = (
+    rf"(?:{NAME}|\({NAME})(?:\.{NAME}|\[[^\]]{{0,99}}+\]|, *+{NAME}\)?)*+ *+[-+*/|:]?=(?!=)"
+)
 TYPED = rf"[a-z_]\w*+: *+[\w\[\], |]++= *+{NAME}\("
 CODE = re.compile(rf"{CALL}|{ASSIGNMENT}|{TYPED}|\.\.\.$|[a-z]\w*_\w+ +\(")
 BLOCK = re.compile(
@@ -25,9 +26,9 @@ KEYWORD = re.compile(
     r"(?:import|from [\w.]+ import|return|raise|assert|await|del|if|for \w+ in|while)[ (]"
     r"|(?:return|pass|break|continue)$"
 )
-CONDITION = re.compile(r"\W*+(?:if|unless|otherwise|else|for each|for every)\b", re.IGNORECASE)
+CONDITION = re.compile(r"[\W\d]*+(?:if|unless|otherwise|else|for each|for every)\b", re.IGNORECASE)
 LABEL = re.compile(rf"[^:`#=(\"{{]{{1,200}}:\** ++(?={NAME} *+= *+{NAME}\(|{CALL}.*\)\.?\s*+$)")
-SPAN = re.compile(rf"(`++|\*\*)(?={CALL}|{ASSIGNMENT})((?:(?!\1).)++)\1?")
+SPAN = re.compile(rf"(`{{1,3}}+|\*\*)(?={CALL}|{ASSIGNMENT})((?:(?!\1).)++)\1?")
 
 Place = Literal["line", "item", "sentence"]
 
@@ -70,8 +71,8 @@ def on_line(line: Line, text: str, offset: int) -> Iterator[Statement]:
     item = list_item(line)
     start = item.start if item else len(line.text) - len(line.text.lstrip())
     body = line.text[start:].rstrip()
-    if line.text.lstrip().startswith("#") and (line.fence or not item or "`" not in body):
-        return
+    if line.text.lstrip().startswith("#") and (not item or "##" not in line.text[:start]):
+        return  # a comment, or a heading that is not a step's
     if BLOCK.match(body) or (not item and KEYWORD.match(body) and not CODE.match(body)):
         raise PlanError(NO_STATEMENTS)
     label = None if CODE.match(body) else LABEL.match(body)
@@ -105,6 +106,6 @@ def in_backticks(line: Line, body: str, item: Item | None) -> Iterator[Statement
         except PlanError:
             cut = None
         # What cannot be cut is kept as a statement that cannot be read: it may be only a mention.
-        source = cut.source if cut and cut.end == len(span[2]) else span[2][:200] + " ("
+        source = cut.source if cut and cut.end == len(span[2]) else span[2][:200] + "\n("
         description = (cut and cut.comment) or (words if len(spans) == 1 else "")
         yield Statement(line, source, description, place, item)
