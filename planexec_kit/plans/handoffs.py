@@ -25,7 +25,7 @@ def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[tup
         if (
             isinstance(argument, Ref)
             and not argument.path
-            and produced.get(argument.name) is wanted
+            and produced.get(argument.name) == wanted
         ):
             continue  # the usual hand-off, settled without a search
         try:

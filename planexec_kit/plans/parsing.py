@@ -55,7 +55,9 @@ def split_lines(text: str) -> list[Line]:
     fence = 0
     for number, written in enumerate(text.split("\n"), start=1):
         bare = written.rstrip()
-        if FENCE.fullmatch(bare):
+        if "```" not in bare and "~~~" not in bare:
+            lines.append(Line(number, written, fence))
+        elif FENCE.fullmatch(bare):
             lines.append(Line(number, bare.rpartition("```")[0].rstrip("`")))
             fence = 0 if fence else number
         elif fence and bare.endswith((")```", "]```", "}```")) and " # " not in bare:

@@ -115,6 +115,8 @@ def test_one_plan_in_many_dresses(text):
         ('{"tool": "f"}\n{"tool": "g", "args": "$1"}', "step1 = f()\nstep2 = g(step1)"),
         ("{'steps': [{'tool': 'f', 'args': {'x': None},},]}", "step1 = f(x=None)"),
         ('[{"step": 4, "action": "f", "input": 1}]', "step4 = f(1)"),
+        ('[{"tool": "f", "args": "#E1234"}]', 'step1 = f("#E1234")'),
+        ('[{"id": "#E1", "tool": "f"}, {"tool": "g", "args": "#E1"}]', "E1 = f()\nstep2 = g(E1)"),
         ('{"steps": ["Run `a = f()`"]}', "step1 = ...  # Run `a = f()`"),
     ],
 )

@@ -22,10 +22,10 @@ JSON_PLAN = re.compile(r'"(?:steps|tool)"\s*+:')
 
 
 def read_calls(lines: Sequence[Line]) -> list[Step]:
-    lines = [without_end_mark(line) for line in lines]
+    lines = [without_end_mark(line) if END_OF_PLAN in line.text else line for line in lines]
     found = list(islice(find_statements(lines), MAX_STEPS + 1))
     limit_steps(len(found))
-    if all(s.place != "line" for s in found) and any(map(is_json_plan, lines)):
+    if found and all(s.place != "line" for s in found) and any(map(is_json_plan, lines)):
         return []  # the calls in backticks only explain the JSON
     statements = without_mentions(found)
     if not statements:
@@ -110,7 +110,9 @@ def items_without_calls(lines: Sequence[Line], statements: list[Statement]) -> I
     """In a list of calls, an item that has none is still a step: one with no tool."""
     starts = {statement.line.number for statement in statements}
     taken = {number for statement in statements for number in statement.span[1:]}
-    for items in lists_in([line for line in lines if line.number not in taken], starts):
+    for items in lists_in(
+        [line for line in lines if line.text and line.number not in taken], starts
+    ):
         numbers = [item.line.number for item in items]
         has_call = [not starts.isdisjoint(range(*pair)) for pair in pairwise(numbers)]
         if not any(has_call) and numbers[-1] not in starts:
@@ -127,7 +129,7 @@ def lists_in(lines: Sequence[Line], starts: set[int]) -> list[list[Item]]:
     lists: list[list[Item]] = []
     broken = True
     for line in lines:
-        item = list_item(line) if not line.text.lstrip().startswith("# ") else None
+        item = None if line.text.lstrip().startswith("# ") else list_item(line)
         last = lists[-1][-1] if lists else None
         if not item:
             broken |= bool(line.text[:1].strip()) and line.number not in starts

@@ -71,6 +71,7 @@ def read_entries(entries: list[Any]) -> list[Step]:
         else:
             entry["name"] = unused(f"step{number}", number, taken)
             names.setdefault(str(number), entry["name"])
+    names = {given.lstrip("$#"): name for given, name in names.items()} | names
     steps = []
     for number, entry in enumerate(fields, start=1):
         try:

@@ -79,7 +79,8 @@ def meaning(
     if given is None:
         return "$"
     # What can only be a reference is kept, so that the checklist reports an unknown one.
-    if given not in names and not (mention[0][0] == "#" or (whole and not given[0].isdigit())):
+    certain = "E1" in names if mention[0][0] == "#" else whole and not given[0].isdigit()
+    if given not in names and not certain:
         return None
     keys = re.findall(r"\.(\w+)|\[(-?\d+)\]", mention["path"])
     if depth + len(keys) > MAX_DEPTH:

@@ -19,7 +19,9 @@ SHAPE = "Write each step on one line, as #E1 = Tool[input]."
 
 
 def read_rewoo(lines: Sequence[Line]) -> list[Step]:
-    found = {line.number: match for line in lines if (match := evidence(line))}
+    found = {
+        line.number: match for line in lines if "#E" in line.text and (match := evidence(line))
+    }
     if not found:
         return []
     limit_steps(len(found))
