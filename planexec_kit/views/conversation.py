@@ -1,0 +1,60 @@
+"""What a model was sent, and what it said."""
+
+from planexec_kit.errors import UsageError
+from planexec_kit.runtime import history
+from planexec_kit.runtime.model import Message
+from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.state import Event
+from planexec_kit.views import markup
+from planexec_kit.views.picture import require_run
+from planexec_kit.views.text import clip, one_line, plural
+from planexec_kit.views.view import View, as_view, stack
+
+FOLD_PAST = 700  # characters
+LONGEST_MESSAGE = 20_000
+SOURCES = {
+    "scripted": "scripted: written beforehand, by no model",
+    "recorded": "recorded: a real model's reply, replayed",
+    "live": "live: a real model's reply",
+}
+
+
+def transcript(run: Run, key: str | None = None) -> View:
+    """Every model call of a run, or the one under a key such as "planner/1"."""
+    calls = history.of_kind(require_run(run, "transcript").events, "model")
+    if key is None:
+        exchanges = [_exchange(call, call["messages"], call["shared"]) for call in calls]
+        return stack(*exchanges) if calls else as_view("This run asked no model.")
+    for call in calls:
+        if call["key"] == key:
+            return _exchange(call, history.requests(run.events)[key], 0)
+    keys = one_line(", ".join(call["key"] for call in calls), 300) or "none"
+    raise UsageError(f'This run has no model call "{key}". Its keys: {keys}.')
+
+
+def _exchange(call: Event, sent: list[Message], repeated: int) -> View:
+    origin = SOURCES.get(call["source"], call["source"])
+    if call["model"] and call["source"] != "scripted":
+        origin += f" ({call['model']})"
+    if call["prompt_tokens"] is not None and call["completion_tokens"] is not None:
+        origin += f"; {call['prompt_tokens']:,} tokens in, {call['completion_tokens']:,} out"
+    title = f"{call['key']} ({call['role']})"
+    again = f"First, {plural(repeated, 'message')} as in {call['follows']}." if repeated else ""
+    messages = [_message(message["role"], message["content"]) for message in sent]
+    reply = _message("reply, cut off" if call["cut_off"] else "reply", call["text"], 3 * FOLD_PAST)
+    earlier = "".join(message.html for message in messages[:-1])
+    if len(messages) > 2:
+        roles = one_line(", ".join(message["role"] for message in sent[:-1]), 80)
+        earlier = markup.fold(f"{plural(len(sent) - 1, 'earlier message')}: {roles}", earlier)
+    html = markup.heading(title) + markup.aside(f"{origin}. {again}".strip()) + earlier
+    html += "".join(message.html for message in messages[-1:]) + markup.callout("added", reply.html)
+    texts = [f"{title}, {origin}", again, *(message.text for message in messages), reply.text]
+    return View(markup.panel(html), "\n".join(filter(None, texts)))
+
+
+def _message(role: str, content: str, fold_past: int = FOLD_PAST) -> View:
+    text = clip(str(content), LONGEST_MESSAGE)
+    html = markup.code_block(text or "(empty)")
+    if len(text) > fold_past:
+        html = markup.fold(f"{one_line(text, 90)} ({len(content):,} characters)", html)
+    return View(markup.section(role, html), f"[{role}]\n{text}")

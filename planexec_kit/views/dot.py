@@ -1,0 +1,145 @@
+"""A diagram as Graphviz's DOT, in which every label stays text and fits its box."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from html import escape
+from math import ceil
+
+import graphviz
+
+from planexec_kit.views import marks
+from planexec_kit.views.diagram import Arrow, Box, Diagram
+from planexec_kit.views.text import ems, one_line, wrap
+
+SANS, MONO = "Helvetica,Arial,sans-serif", "Menlo,Consolas,monospace"
+INK, MUTED, EDGE = "#1f2933", "#48525f", "#66758a"
+NAME_SIZE, TEXT_SIZE, SMALL_SIZE = 10, 9, 8  # points
+TEXT_WIDTH, LEAST_WIDTH = 190, 96  # points
+FIT_ACROSS = 4  # boxes that fit across a notebook; a wider diagram scrolls instead of shrinking
+MOST_NOTES = 8
+MOST_CROSSED_RANKS = 1_200  # layout time grows steeply with the ranks that arrows pass through
+WIDEST_STATUS = max(ems(marks.signed(status)) for status in marks.MARKS)
+
+ARROW_STYLES = {
+    "handoff": {},
+    "wait": {"style": "dashed", "arrowhead": "empty"},
+    "then": {"style": "dotted", "arrowhead": "vee"},
+    "wrong": {"color": marks.RED.line, "fontcolor": marks.RED.ink, "penwidth": "1.4"},
+}
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Decided from the graph alone, so that it is the same whatever fonts are installed."""
+
+    sideways: bool
+    fits: bool
+    arrows: list[Arrow]
+
+
+def lay_out(diagram: Diagram) -> Layout:
+    ranks = [0] * len(diagram.boxes)
+    for arrow in sorted(diagram.arrows, key=lambda arrow: arrow.head):
+        if arrow.tail < arrow.head:
+            ranks[arrow.head] = max(ranks[arrow.head], ranks[arrow.tail] + 1)
+    depth, breadth = max(ranks, default=0) + 1, max(Counter(ranks).values(), default=0)
+    sideways = breadth > 3 and depth <= max(breadth // 2, 3)
+
+    def span(arrow: Arrow) -> int:
+        return max(1, abs(ranks[arrow.head] - ranks[arrow.tail]))
+
+    crossed, drawn = 0, set()
+    for arrow in sorted(diagram.arrows, key=span):
+        crossed += span(arrow)
+        if crossed <= MOST_CROSSED_RANKS:
+            drawn.add(arrow)
+    fits = (depth if sideways else breadth) <= FIT_ACROSS and len(ranks) <= 30
+    return Layout(sideways, fits, [arrow for arrow in diagram.arrows if arrow in drawn])
+
+
+def to_dot(diagram: Diagram, layout: Layout, caption: str = "", steady: bool = False) -> str:
+    """`steady` leaves room for any status, so that no box moves when one changes."""
+    graph = graphviz.Digraph("plan")
+    graph.attr(bgcolor="white", pad="0.14", nodesep="0.2", ranksep="0.16", fontname=SANS)
+    graph.attr(rankdir="LR" if layout.sideways else "TB", nslimit="4", mclimit="0.5")
+    if len(layout.arrows) > 150:
+        graph.attr(splines="line")
+    if caption:
+        graph.attr(label=_table("".join(_rows(caption, TEXT_SIZE, INK, limit=600, width=300))))
+    graph.attr("node", shape="box", fontname=SANS, margin="0.1,0.04", height="0.3")
+    graph.attr("edge", color=EDGE, fontcolor=MUTED, fontname=MONO, arrowsize="0.6")
+    for index, box in enumerate(diagram.boxes):
+        shade = marks.colours(box.status)
+        outline = ",dashed" if box.status in ("not run", "blocked", "missing", "dropped") else ""
+        style = "invis" if box.hidden else f"rounded,filled{outline}"
+        label = _box_label(box, steady)
+        graph.node(f"n{index}", label, style=style, color=shade.line, fillcolor=shade.fill)
+    for arrow in layout.arrows:
+        hidden = {"style": "invis"} if diagram.boxes[arrow.head].hidden else {}
+        text = arrow.label or ("waits" if arrow.kind == "wait" else "")
+        ink = marks.RED.ink if arrow.kind == "wrong" else MUTED
+        rows = "".join(_rows(text, SMALL_SIZE, ink, mono=True, limit=48, width=130))
+        label = _table(rows, padding=2) if rows else " "
+        look = ARROW_STYLES[arrow.kind] | hidden | {"fontsize": str(SMALL_SIZE)}
+        if arrow.tail > arrow.head and diagram.boxes[arrow.tail].status != "missing":
+            # Laid out forwards and drawn backwards, so that the steps keep their written order.
+            graph.edge(f"n{arrow.head}", f"n{arrow.tail}", label, dir="back", **look)
+        else:
+            graph.edge(f"n{arrow.tail}", f"n{arrow.head}", label, **look)
+    return str(graph.source)
+
+
+def _box_label(box: Box, steady: bool) -> str:
+    name = one_line(box.name, 40)
+    status = marks.signed(box.status)
+    cells = [_cell(name, NAME_SIZE, INK, ems(name) * 1.1, bold=True, height=15)]
+    if box.writes:
+        cells.append(_cell("WRITES", 7, marks.AMBER.ink, ems("WRITES") + 1.5, "RIGHT", bold=True))
+    if status or steady:
+        room = 1.5 + 1.1 * (WIDEST_STATUS if steady else ems(status))
+        ink = marks.colours(box.status).ink
+        cells.append(_cell(status, SMALL_SIZE, ink, room, "RIGHT", bold=True))
+    header = _table(f"<TR>{''.join(cells)}</TR>")[1:-1]
+    rows = [
+        f'<TR><TD WIDTH="{LEAST_WIDTH}">{header}</TD></TR>',
+        *_rows(box.description, TEXT_SIZE, INK),
+        *_rows(box.call, SMALL_SIZE, MUTED, mono=True),
+    ]
+    for note in box.notes[:MOST_NOTES]:
+        text = marks.signed(note.status, note.text)
+        rows += _rows(text, SMALL_SIZE, marks.colours(note.status).ink)
+    if len(box.notes) > MOST_NOTES:
+        rows += _rows(f"and {len(box.notes) - MOST_NOTES:,} more", SMALL_SIZE, MUTED)
+    return _table("".join(rows))
+
+
+def _table(rows: str, padding: int = 0) -> str:
+    return f'<<TABLE BORDER="0" CELLSPACING="0" CELLPADDING="{padding}">{rows}</TABLE>>'
+
+
+def _rows(
+    text: str, size: int, ink: str, mono: bool = False, limit: int = 160, width: int = TEXT_WIDTH
+) -> Iterator[str]:
+    for line in filter(None, wrap(one_line(text, limit), width / size, mono)):
+        cell = _cell(line, size, ink, ems(line, mono), mono=mono, height=size + 3)
+        yield f"<TR>{cell}</TR>"
+
+
+def _cell(
+    text: str,
+    size: int,
+    ink: str,
+    width_ems: float,
+    align: str = "LEFT",
+    *,
+    mono: bool = False,
+    bold: bool = False,
+    height: int = 1,
+) -> str:
+    # Graphviz expands \N and its kin even in an HTML label, and refuses an empty <FONT>.
+    content = escape(text).replace("\\", "\\\\") or " "
+    content = f"<B>{content}</B>" if bold else content
+    font = f'<FONT FACE="{MONO if mono else SANS}" POINT-SIZE="{size}" COLOR="{ink}">'
+    room = f'WIDTH="{ceil(width_ems * size)}" HEIGHT="{height}"'
+    return f'<TD ALIGN="{align}" {room}>{font}{content}</FONT></TD>'

@@ -1,0 +1,42 @@
+"""The library's real source, highlighted."""
+
+import inspect
+import textwrap
+from typing import Any
+
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from planexec_kit.errors import UsageError
+from planexec_kit.views import markup
+from planexec_kit.views.text import visible
+from planexec_kit.views.view import View
+
+# The listing brings its own ground, since no one set of colours reads well on white and on black.
+GROUND = "background-color:#161b22;color:#e6edf3;border-radius:8px;overflow-x:auto"
+
+
+def source(*things: Any) -> View:
+    """The source of functions, tools, classes or modules."""
+    if not things:
+        raise UsageError("source needs a function, a tool or a class to show.")
+    text = visible("\n\n\n".join(map(_source_of, things)))
+    formatter = HtmlFormatter(style="github-dark", noclasses=True, nowrap=True)
+    coloured = highlight(text, PythonLexer(), formatter).rstrip("\n")
+    style = f"{GROUND};{markup.MONO};padding:12px 14px;line-height:1.5;white-space:pre"
+    module = getattr(things[0], "__module__", None) or getattr(things[0], "__name__", "")
+    origin = markup.aside(f"From {module}") if module.startswith("planexec_kit") else ""
+    return View(origin + markup.div(coloured, f"{style};border:{markup.RULE}"), text)
+
+
+def _source_of(thing: Any) -> str:
+    target = thing.fget if isinstance(thing, property) else thing
+    try:
+        written = inspect.getsource(target)
+    except (OSError, TypeError):
+        name = getattr(thing, "__name__", f"this {type(thing).__name__}")
+        raise UsageError(
+            f"Cannot find the source of {name}. Give a function, a tool, or a class from a file."
+        ) from None
+    return textwrap.dedent(written).rstrip()

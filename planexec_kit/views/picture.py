@@ -1,0 +1,171 @@
+"""Draw a plan, a run or a replan."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from pathlib import Path
+
+from planexec_kit.errors import KitError, UsageError
+from planexec_kit.plans.checklist import Problem, check_plan
+from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.signature import Signature, by_name
+from planexec_kit.runtime import history
+from planexec_kit.runtime.run import Run
+from planexec_kit.views import graphviz_engine, markup
+from planexec_kit.views.diagram import Diagram, Note, plan_diagram, summarised
+from planexec_kit.views.dot import lay_out, to_dot
+from planexec_kit.views.marks import SETBACKS
+from planexec_kit.views.moment import Moment
+from planexec_kit.views.text import one_line, plural, prose
+from planexec_kit.views.view import View, labelled, lines, marked
+
+Tools = Iterable[Signature] | Mapping[str, Signature]
+
+MOST_PROBLEMS = 12
+NO_GRAPHVIZ = "Graphviz is missing, so this diagram is text. `planexec doctor` says how to get it."
+
+
+@dataclass(frozen=True, repr=False)
+class Picture(View):
+    """A view with a diagram in it, which can be saved."""
+
+    dot: str
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the diagram to a .svg or .dot file."""
+        target = Path(path)
+        if target.suffix.lower() not in (".svg", ".dot"):
+            raise UsageError(f"Cannot save {target.name}. End the name with .svg or .dot.")
+        as_dot = target.suffix.lower() == ".dot"
+        content = self.dot if as_dot else graphviz_engine.render_svg(self.dot)
+        if content is None:
+            raise KitError("Saving SVG needs Graphviz. Save a .dot file, or run `planexec doctor`.")
+        target.write_text(content, encoding="utf-8", newline="\n")
+
+
+def draw(plan_or_run: Plan | Run | str, tools: Tools | None = None) -> Picture:
+    """A plan with its problems, or a run with each step's status.
+
+    Given its tools, a plan gets every check, and shows the waits that its writes add.
+    """
+    if isinstance(plan_or_run, Run):
+        return _draw_run(plan_or_run)
+    plan = parse_plan(plan_or_run) if isinstance(plan_or_run, str) else plan_or_run
+    if not isinstance(plan, Plan):
+        raise UsageError(f"draw takes a Plan or a Run, not a {type(plan).__name__}.")
+    named = by_name(tools or ())
+    problems = check_plan(plan, named)
+    if tools is None:
+        problems = [p for p in problems if p.blocking and p.kind != "unknown_tool"]
+    diagram = plan_diagram(plan.steps, writers_of(named), problems)
+    facts = [labelled("Problems", problem_list(problems))] if problems else []
+    return _picture(f"Plan of {plural(len(plan.steps), 'step')}", diagram, facts)
+
+
+def _draw_run(run: Run) -> Picture:
+    moment = Moment(run.events, going=run.status == "running")
+    facts = [labelled("Goal", prose(run.goal))] if run.goal else []
+    facts.append(labelled("Status", marked(run.status, prose(run.reason))))
+    if len(moment.plans) > 1 and not moment.draft:
+        why = prose(moment.plans[-1]["reason"])
+        facts.append(labelled(f"Replanned (this is plan {len(moment.plans)})", why))
+    if moment.problems:
+        facts.append(labelled("Problems", problem_list(moment.problems)))
+    if moment.answer is not None:
+        facts.append(labelled("Answer", prose(moment.answer)))
+    title = "Run of a draft plan" if moment.draft else "Run"
+    return _picture(title, moment.diagram(), facts, f"Run {run.status}. {run.reason}")
+
+
+def draw_replan(run: Run, version: int | None = None) -> Picture:
+    """What a replan kept, dropped and added, and why. By default, the last replan."""
+    plans = history.plans(require_run(run, "draw_replan").events)
+    replans = {new.version: (old, new) for old, new in pairwise(plans)}
+    if version is None and not replans:
+        return _picture("No replan", Diagram(), [labelled("Replans", "This run never replanned.")])
+    if version is not None and version not in replans:
+        known = ", ".join(map(str, replans)) or "none"
+        raise UsageError(f"Plan {version!r} is not a replan of this run. Its replans: {known}.")
+    return replan_picture(*replans[version or max(replans)], Moment(run.events))
+
+
+def replan_picture(old: history.PlanVersion, new: history.PlanVersion, now: Moment) -> Picture:
+    change = history.change(old.plan, new.plan)
+    diagram = plan_diagram(new.plan.steps, now.writers)
+    added = {step.id for step in change.added}
+    for box in diagram.boxes:
+        box.status = "added" if box.name in added else "kept"
+    _add_dropped(diagram, old, {step.id for step in change.dropped}, now)
+    groups = {"kept": change.kept, "dropped": change.dropped, "added": change.added}
+    summary = [
+        marked(status, one_line(", ".join(step.id for step in steps) or "nothing", 300))
+        for status, steps in groups.items()
+    ]
+    title = f"Plan {old.version} to plan {new.version}"
+    facts = [labelled(title, lines(summary)), labelled("Why", prose(new.reason))]
+    return _picture("Replan", diagram, facts, f"{title}. {new.reason}")
+
+
+def _add_dropped(diagram: Diagram, old: history.PlanVersion, ids: set[str], now: Moment) -> None:
+    """Hang the dropped steps where they were in the old plan."""
+    before = plan_diagram(old.plan.steps, now.writers)
+    places = {box.name: index for index, box in enumerate(diagram.boxes)}
+    for box in before.boxes:
+        if box.name in ids:
+            box.status, status = "dropped", now.status(f"{old.version}/{box.name}")
+            box.notes += [Note(status, status)] if status in SETBACKS else []
+            places[box.name] = len(diagram.boxes)
+            diagram.boxes.append(box)
+    for arrow in before.arrows:
+        tail, head = before.boxes[arrow.tail].name, before.boxes[arrow.head].name
+        if head in ids and tail in places:
+            diagram.arrows.append(replace(arrow, tail=places[tail], head=places[head]))
+
+
+def _picture(title: str, diagram: Diagram, facts: Sequence[View], caption: str = "") -> Picture:
+    diagram = summarised(diagram)
+    words = lines(facts)
+    html = words.html
+    if diagram.boxes:
+        drawn = diagram_html(diagram, title)
+        html = markup.beside(drawn, words.html) if facts else drawn
+    text = "\n".join(filter(None, [title, str(diagram), words.text]))
+    return Picture(html, text, to_dot(diagram, lay_out(diagram), caption))
+
+
+def diagram_html(diagram: Diagram, title: str, steady: bool = False) -> str:
+    layout = lay_out(diagram)
+    svg = graphviz_engine.render_svg(to_dot(diagram, layout, steady=steady))
+    if svg is None:
+        return markup.code_block(str(diagram)) + markup.aside(NO_GRAPHVIZ)
+    remarks = list(diagram.remarks)
+    if left_out := len(diagram.arrows) - len(layout.arrows):
+        remarks.append(f"Not drawn: {plural(left_out, 'arrow')}. Each call names its inputs.")
+    names = ", ".join(
+        box.name + f" ({box.status})" * bool(box.status) for box in diagram.boxes if not box.hidden
+    )
+    alt = one_line(f"Diagram. {title}: {names}", 600)
+    return markup.image(svg, alt, layout.fits) + "".join(map(markup.aside, remarks))
+
+
+def problem_list(problems: Sequence[Problem]) -> View:
+    shown = [
+        marked("problem" if problem.blocking else "advice", one_line(problem.message, 600))
+        for problem in problems[:MOST_PROBLEMS]
+    ]
+    if len(problems) > MOST_PROBLEMS:
+        rest = f"and {len(problems) - MOST_PROBLEMS:,} more"
+        shown.append(View(markup.aside(rest), rest))
+    return lines(shown)
+
+
+def writers_of(tools: Mapping[str, Signature]) -> set[str]:
+    return {name for name, tool in tools.items() if tool.writes}
+
+
+def require_run(run: Run, view: str) -> Run:
+    if not isinstance(run, Run):
+        raise UsageError(f"{view} takes a Run, not a {type(run).__name__}.")
+    return run

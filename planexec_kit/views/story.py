@@ -1,0 +1,141 @@
+"""A journal retold, one entry for each thing that a reader would say happened."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+
+from planexec_kit.plans.notation import read_notation
+from planexec_kit.runtime import history
+from planexec_kit.runtime.history import Events
+from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.state import Event, scope_of
+from planexec_kit.views import markup
+from planexec_kit.views.marks import status_of
+from planexec_kit.views.picture import require_run
+from planexec_kit.views.tables import MOST_ROWS, table
+from planexec_kit.views.text import brief, one_line, plural
+from planexec_kit.views.view import View, marked
+
+LONGEST = 240
+THOUGHT = re.compile(r"^[ \t]*Thought:[ \t]*(.+)", re.MULTILINE)
+
+
+@dataclass(frozen=True)
+class Entry:
+    position: int  # of its event
+    who: str
+    what: str
+    status: str = ""
+    detail: str = ""
+
+    @property
+    def action(self) -> View:
+        html = markup.code(self.what) if self.who == "tool" else markup.escape(self.what)
+        return View(html, self.what)
+
+    @property
+    def outcome(self) -> View:
+        if self.status:
+            return marked(self.status, self.detail)
+        return View(markup.paragraph(self.detail), self.detail)
+
+
+def trace(run: Run, *, limit: int | None = MOST_ROWS) -> View:
+    """A table of what happened: each plan, model call, tool call, question and decision."""
+    entries = tell(in_plan_order(require_run(run, "trace").events))
+    rows = [[n, entry.who, entry.action, entry.outcome] for n, entry in enumerate(entries, 1)]
+    return table(rows, header=["#", "Who", "What", "Outcome"], limit=limit)
+
+
+def in_plan_order(events: Events) -> list[Event]:
+    """Steps that ran side by side finish in any order. This puts them in their written one."""
+    places = {
+        f"{version.version}/{step.id}": place
+        for version in history.plans(events)
+        for place, step in enumerate(version.plan.steps)
+    }
+
+    def plan_of(event: Event) -> str | None:
+        return (
+            scope_of(event["key"])
+            if event["event"] == "result" and event["key"] in places
+            else None
+        )
+
+    ordered: list[Event] = []
+    for plan, group in groupby(events, plan_of):
+        ordered += sorted(group, key=lambda event: places[event["key"]]) if plan else group
+    return ordered
+
+
+def tell(events: Events) -> list[Entry]:
+    return list(_entries(events))
+
+
+def _entries(events: Events) -> Iterator[Entry]:
+    results: dict[str, Event] = {}
+    for position, event in enumerate(events):
+        if event["event"] == "result":
+            results[event["key"]] = event
+            told = _result(event, results.get(event.get("reused") or "", event))
+        else:
+            told = _other(event)
+        if told:
+            who, what, status, detail = told
+            yield Entry(position, who, one_line(what, LONGEST), status, detail)
+
+
+Told = tuple[str, str, str, str] | None  # who, what, status, detail
+
+
+def _result(event: Event, original: Event) -> Told:
+    inside = f"{event['key'].split('/')[1]} › " if history.is_nested(event) else ""
+    error = event.get("error")
+    detail = one_line(error, LONGEST) if error else brief(original.get("value"), 120)
+    if event.get("tries", 1) > 1:
+        detail += f" (after {event['tries']} tries)"
+    if event.get("confirmed_by"):
+        detail += " (a person confirmed it)"
+    status = status_of(event["outcome"])
+    if event["tool"] is None:
+        return "agent", f"Ends step {event['step']}", status, detail
+    return "tool", f"{inside}{event['step']} = {event['call']}", status, detail
+
+
+def _other(event: Event) -> Told:
+    match event["event"]:
+        case "model":
+            thought = THOUGHT.search(event["text"])
+            said = one_line(thought[0].strip() if thought else event["text"], 120)
+            return "model", f"Replies as {event['role']} ({event['source']})", "", said
+        case "note":
+            return _note(event)
+        case "question":
+            status = "in doubt" if event["kind"] == "doubt" else "waiting for a person"
+            return "run", f"Asks {event['key']}", status, one_line(event["question"], LONGEST)
+        case "decision":
+            return "person", f"Answers {event['key']}", "", brief(event["answer"], LONGEST)
+        case "goal":
+            return "person", "Changes the goal", "", one_line(event["goal"], LONGEST)
+        case "stop":
+            return "person", "Stops the run", "", ""
+        case "retry":
+            return "run", "Tries again", "", one_line(", ".join(event["keys"]), LONGEST)
+        case "end" if event["status"] != "paused":
+            return "run", "Ends", event["status"], one_line(event["reason"], LONGEST)
+    return None
+
+
+def _note(note: Event) -> Told:
+    if note["kind"] == "plan":
+        steps = plural(len(read_notation(note["text"]).steps) if note["text"] else 0, "step")
+        what = f"Takes up plan {note['version']} ({steps})"
+        return "agent", what, "", one_line(note["reason"], LONGEST)
+    if note["kind"] == "draft":
+        found = " ".join(problem["message"] for problem in note["problems"])
+        return (
+            ("checks", "Refuse the draft", "problem", one_line(found, LONGEST)) if found else None
+        )
+    what = "Takes up the new goal" if note["kind"] == "goal" else f"Notes {note['kind']}"
+    return "agent", what, "", one_line(note["text"], LONGEST)
