@@ -18,6 +18,7 @@ from planexec_kit.plans.tokens import NAME
 
 HEAD = re.compile(rf"(?:(?P<name>{NAME}) *+(?::[^=(]*+)?= *+)?(?P<tool>{NAME})?")
 COMMENT = re.compile(r"\s*+#(?!#)")  # but not a Markdown heading
+BURIED = re.compile(r"(?<!\w)(?:(?P<name>\w++)\W? *+= *+)?(?P<tool>\w++)\((?!s\))")
 JSON_PLAN = re.compile(r'"(?:steps|tool)"\s*+:')
 
 
@@ -95,15 +96,27 @@ def check_conditions(prose: list[Line], statements: list[Statement]) -> None:
 def check_prose(prose: list[Line], statements: list[Statement]) -> None:
     """Refuse words that cannot be skipped without changing what the plan means."""
     fences = {statement.line.fence for statement in statements} - {0}
+    known = {word for statement in statements for word in head(statement)}
     for line in prose:
         text = line.text.strip()
-        if text.startswith("#"):
+        if text.startswith(("#", "Thought:")):
             continue
         if JSON_PLAN.search(text):
             raise line.error("there are both calls and a JSON plan. Write the plan once.")
-        is_heading = text.endswith(":") or text.startswith(("Thought:", END_OF_PLAN))
+        if buries_call(text, known):
+            raise line.error(f"there are other words round this call. {SHAPE}")
+        is_heading = text.endswith(":") or text == END_OF_PLAN
         if line.fence in fences and not is_heading and not list_item(line):
             raise line.error(f"this is not a tool call. {SHAPE}")
+
+
+def buries_call(text: str, known: set[str | None]) -> bool:
+    """Whether words hold a call that the plan lacks, as `Then b = g(a)` or `send-mail(a)` do."""
+    ends_as_code = text.endswith((")", "]", ");"))
+    return bool(re.fullmatch(r"[a-z_]\w*+ +\(.*\)", text)) or any(
+        call["name"] not in known if call["name"] else ends_as_code and call["tool"] not in known
+        for call in BURIED.finditer(text)
+    )
 
 
 def items_without_calls(lines: Sequence[Line], statements: list[Statement]) -> Iterator[Statement]:
