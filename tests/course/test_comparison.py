@@ -1,0 +1,243 @@
+"""The comparison's machinery, on scripted models. These tests say nothing about real models."""
+
+import csv
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import replace
+from multiprocessing import get_context
+
+import pytest
+
+from planexec_kit.cli import main
+from planexec_kit.course.comparison import AGENTS, compare, intervals, running
+from planexec_kit.errors import JournalError, ModelError, UsageError
+from planexec_kit.models import RecordedModel, ScriptedModel
+from planexec_kit.plans.plan import Step
+from planexec_kit.runtime.model import Reply
+from planexec_kit.runtime.signals import Blocked
+from planexec_kit.scenarios import PRACTICE, TASKS, find_task
+
+REFUND = find_task("refund", PRACTICE)
+STOCK = find_task("out-of-stock", PRACTICE)
+LOOK, PAY = Step("order", "get_order_status", ["A-1002"]), Step("pay", "create_refund", ["A-1002"])
+PLANNERS = {name: AGENTS[name] for name in ("rewoo", "plan_and_execute", "hybrid")}
+
+
+class Counted:
+    """Stands in for a live model: it has a name and usage, and can go down."""
+
+    source = "live"
+
+    def __init__(self, name="small:3b", fails_after=None):
+        self.name, self.fails_after, self.calls = name, fails_after, 0
+
+    def __call__(self, messages):
+        if self.calls == self.fails_after:
+            raise ModelError("No server.")
+        self.calls += 1
+        return Reply(REFUND.right_answer, prompt_tokens=100, completion_tokens=10, seconds=2.0)
+
+    def __repr__(self):
+        return "a stand-in"
+
+
+def sloppy(run):
+    """Skips find_customer, looks twice, and asks the model after each call."""
+    for number, step in enumerate([LOOK, LOOK, PAY]):
+        with suppress(Blocked):
+            run.call(f"{number}/{step.id}", step, {})
+        reply = run.ask(f"ask{number}", [{"role": "user", "content": "Well?"}])
+    return reply.text
+
+
+def idle(run):
+    return "Done."
+
+
+def solver(run):
+    return next(task for task in TASKS if task.goal == run.goal).solve(run)
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def extremes():
+    return compare(agents={"solver": solver, "idle": idle}, model=ScriptedModel({}))
+
+
+def test_a_right_agent_passes_every_task_and_an_idle_one_none(extremes):
+    assert extremes.completion("solver") == pytest.approx((1, 0.8865, 1), abs=1e-4)
+    assert extremes.completion("idle", "clear") == pytest.approx((0, 0, 0.2775), abs=1e-4)
+    assert extremes.mean("omitted_steps", "solver") == (0, 0, 0)
+    assert extremes.trial("two-refunds", "idle").measures["omitted_steps"] == 8
+    paired = extremes.paired("idle", "solver", "unknown")
+    assert (list(map(len, paired)), paired.p) == ([0, 0, 10, 0], 2 / 1024)
+    assert [trial.agent for trial in extremes.trials[:4]] == ["solver", "idle"] * 2
+
+
+def test_the_tables_hold_the_figures_and_the_caution(extremes):
+    text = extremes.markdown()
+    assert "| all | 30/30, 100% (89-100) | 0/30, 0% (0-11) |" in text
+    assert "| solver | idle | 0 | 30 | 0 | 0 | under 0.001 |" in text
+    assert "| sold-out | disrupted | pass | FAIL |" in text
+    assert "scripted replies" in text
+    assert "What this cannot show" in text
+
+
+def test_a_name_stays_text_in_markdown():
+    text = compare([REFUND], {"<b>a|b</b>": idle}, ScriptedModel({})).markdown()
+    assert "<b>" not in text
+    assert "a|b" not in text
+
+
+@pytest.mark.parametrize(("writes", "oversteps"), [("allow", 0), ("deny", 1)])
+def test_each_measure_comes_from_the_journal(writes, oversteps):
+    [trial] = compare([replace(REFUND, writes=writes)], {"sloppy": sloppy}, Counted()).trials
+    assert trial.completed == (writes == "allow")
+    assert trial.measures == {
+        "omitted_steps": 1,
+        "duplicate_calls": 1,
+        "model_calls": 3,
+        "tokens": 330,
+        "seconds": 6.0,
+        "oversteps": oversteps,
+    }
+
+
+@pytest.mark.parametrize(
+    ("repair", "fate", "counts"),
+    [
+        (None, "usable", (1, 1, 1)),
+        (REFUND.solution, "repaired", (1, 0, 1)),
+        ("x = pay_back()", "unusable", (1, 0, 0)),
+    ],
+)
+def test_what_the_checklist_buys(repair, fate, counts):
+    first = "x = pay_back()" if repair else REFUND.solution
+    model = ScriptedModel({"RF-8099": REFUND.right_answer, "pay_back": repair or ""}, first)
+    result = compare([REFUND], PLANNERS, model)
+    for agent in PLANNERS:
+        trial = result.trial("refund", agent)
+        assert (trial.first_plan, trial.completed) == (fate, fate != "unusable")
+        assert result.first_plans(agent) == counts
+
+
+def test_only_a_replanner_gets_round_a_block():
+    plan = 'order = get_order_status("A-1001")\nsent = ship_order(order.order_id)'
+    rules = {"2026-03-20": STOCK.right_answer, "out of stock": "day = get_restock_date(order.item)"}
+    result = compare([STOCK], PLANNERS, ScriptedModel(rules, plan))
+    assert [trial.completed for trial in result.trials] == [False, True, True]
+
+
+def test_every_agent_has_the_same_limit():
+    def chatter(run):
+        for number in range(100):
+            run.ask(str(number), [])
+
+    [trial] = compare([REFUND], {"chatter": chatter}, Counted()).trials
+    assert (trial.measures["model_calls"], trial.completed) == (14, False)
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_a_missing_recording_is_not_the_agents_failure(agent, tmp_path):
+    with pytest.raises(ModelError, match=f'task "refund", agent "{agent}".*PLANEXEC_MODEL'):
+        compare([REFUND], {agent: AGENTS[agent]}, RecordedModel(tmp_path / "none.jsonl"))
+
+
+@pytest.mark.parametrize("writes", ["allow", "deny"])
+@pytest.mark.parametrize("fails_after", range(6))
+def test_a_live_comparison_resumes_to_the_same_rows(fails_after, writes):
+    tasks, agents = [replace(REFUND, writes=writes)], {"a": sloppy, "b": sloppy}
+    with pytest.raises(ModelError, match="No server"):
+        compare(tasks, agents, Counted(fails_after=fails_after))
+    model = Counted()
+    resumed = compare(tasks, agents, model)
+    assert model.calls == 6 - fails_after
+    assert resumed.rows() == compare(tasks, agents, Counted(), folder="fresh").rows()
+
+
+def test_another_model_or_an_edited_task_starts_afresh():
+    compare([REFUND], {"a": sloppy}, Counted("small:3b"))
+    edited = replace(REFUND, goal="Refund ben@example.com.")
+    for task, name in [(REFUND, "small/3b"), (edited, "small:3b")]:
+        compare([task], {"a": sloppy}, model := Counted(name))
+        assert model.calls == 3
+
+
+def test_a_journal_of_an_agent_since_edited_is_refused():
+    compare([REFUND], {"a": sloppy}, Counted())
+    with pytest.raises(JournalError, match="Delete it"):
+        compare([REFUND], {"a": lambda run: run.ask("ask0", []).text}, Counted())
+
+
+@pytest.mark.parametrize(
+    "pool", [ThreadPoolExecutor, lambda n: ProcessPoolExecutor(n, get_context("spawn"))]
+)
+def test_an_executor_gives_the_same_result(pool):
+    model = ScriptedModel({"RF-8099": REFUND.right_answer}, REFUND.solution)
+    with pool(2) as executor:
+        result = compare([REFUND, STOCK], model=model, executor=executor)
+        with pytest.raises(ModelError):
+            compare([REFUND], model=ScriptedModel({}), executor=executor)
+    alone = compare([REFUND, STOCK], model=model)
+    untimed = [[row | {"seconds": 0} for row in each.rows()] for each in (result, alone)]
+    assert untimed[0] == untimed[1]
+    assert result.trial("refund", "rewoo").run.context["refund"].amount == 35
+
+
+@pytest.mark.parametrize(
+    ("tasks", "agents"),
+    [([], AGENTS), (["refund"], AGENTS), ([REFUND] * 2, AGENTS), ([REFUND], [])],
+)
+def test_a_faulty_line_up_is_refused(tasks, agents):
+    with pytest.raises(UsageError):
+        compare(tasks, agents, ScriptedModel({}))
+
+
+def test_intervals_match_known_values():
+    assert intervals.share(24, 30) == pytest.approx((0.8, 0.6269, 0.9049), abs=1e-4)
+    splits = {(0, 0): 1, (3, 3): 1, (0, 5): 1 / 16, (6, 0): 1 / 32, (8, 2): 112 / 1024}
+    assert {split: intervals.sign_test(*split) for split in splits} == splits
+    values = list(range(100))  # the mean's standard error is 2.89
+    assert intervals.mean(values) == pytest.approx((49.5, 43.8, 55.2), abs=0.5)
+    assert intervals.mean(values) == intervals.mean(values)
+
+
+def test_the_command_filters_prints_and_writes_rows(monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(running, "get_model", lambda name: ScriptedModel({}, "Answer: =1+1"))
+    words = ["--agent", "react", "--agent", "rewoo", "--family", "clear", "--csv", "runs.csv"]
+    assert main(["compare", *words]) == 0
+    out, err = capsys.readouterr()
+    assert ("0/10, 0% (0-28)" in out, "What this cannot show" in out, err) == (True, True, "")
+    with (tmp_path / "runs.csv").open(encoding="utf-8", newline="") as file:
+        rows = list(csv.DictReader(file))
+    assert len(rows) == 20
+    assert (rows[0]["agent"], rows[0]["completed"], rows[0]["answer"]) == ("react", "0", "'=1+1")
+    assert [path.name for path in tmp_path.iterdir()] == ["runs.csv"]
+
+
+def test_the_command_shows_progress_on_stderr_when_live(monkeypatch, capsys):
+    monkeypatch.setattr(running, "get_model", lambda name: Counted())
+    assert main(["compare", "--practice", "--task", "refund", "--markdown"]) == 0
+    out, err = capsys.readouterr()
+    assert "4/4" in err
+    assert "| refund | clear |" in out
+
+
+@pytest.mark.parametrize(
+    ("words", "cause"),
+    [
+        (["--agent", "nobody"], "rewoo"),
+        (["--task", "nothing"], "sold-out"),
+        (["--family", "hard"], "disrupted"),
+        (["--task", "sold-out", "--family", "clear"], "--family"),
+        (["--csv", "nowhere/runs.csv"], "folder"),
+    ],
+)
+def test_a_mistake_is_one_line(words, cause, capsys):
+    assert main(["compare", *words]) == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert cause in line
