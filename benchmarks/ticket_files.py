@@ -60,13 +60,13 @@ def measure(path: Path, count: int) -> tuple[float, float]:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=100_000, help="then three times as many")
+    parser.add_argument("--rows", type=int, default=100_000, help="run after a quarter as many")
     rows = parser.parse_args().rows
-    print(f"| Format | {rows:,} rows | {3 * rows:,} rows | Time | Memory |\n|---|---|---|---|---|")
+    print(f"| Format | {rows // 4:,} rows | {rows:,} rows | Time | Memory |\n|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for suffix in FORMATS:
             path, results = Path(folder, f"tickets.{suffix}"), []
-            for count in (rows, 3 * rows):
+            for count in (rows // 4, rows):
                 write(path, count)
                 results.append(measure(path, count))
             sizes = [f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in results]

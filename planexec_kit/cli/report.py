@@ -1,6 +1,7 @@
 """`planexec report`: the weekly report, by plan-and-execute, on the user's own tickets."""
 
 import argparse
+import gc
 import json
 
 from planexec_kit.errors import KitError
@@ -21,10 +22,14 @@ def main(args: argparse.Namespace) -> int:
     from planexec_kit.scenarios.weekly_report import GOAL, PLAN, Counts, report_tools
 
     tools = report_tools(args.file, args.column, sheet=args.sheet, encoding=args.encoding)
-    run = Run(GOAL, tools).go(execute, parse_plan(PLAN))
+    gc.disable()  # Tickets form no cycles, and searching them for some takes a third of the time.
+    try:
+        run = Run(GOAL, tools).go(execute, parse_plan(PLAN))
+        context = run.context
+    finally:
+        gc.enable()
     if run.status != "done":
         raise KitError(run.reason.split("KitError: ", 1)[-1])  # The cause, without the step.
-    context = run.context
     counts = Counts.model_validate(context["counts"])
     if args.json:
         result = {

@@ -97,7 +97,7 @@ def _records(value: Any, column: str | None, is_whole_file: bool) -> list[Any]:
 def _keyed_records(value: Record, column: str | None) -> list[Any] | None:
     """Tickets stored by id, {"17": {...}}, or by column, {"type": [...]} or pandas' default."""
     inner = list(value.values())
-    if len(inner) == 1 and isinstance(inner[0], dict) and TICKET_LISTS.fullmatch(*value):
+    if len(inner) == 1 and isinstance(inner[0], dict) and TICKET_LISTS.fullmatch(next(iter(value))):
         value, inner = inner[0], list(inner[0].values())
     if any(could_be_intent(name, column) for name in value):
         if all(isinstance(each, list) and len(each) == len(inner[0]) for each in inner):
