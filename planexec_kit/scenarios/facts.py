@@ -16,10 +16,13 @@ CLAUSE_END = (
     r"|(?<!flight )(?<!hotel )\band\b"  # "the flight and the hotel" is one subject
 )
 # What may stand before or after a wording, in its clause, and change what it means.
-NEGATION = r"(?:\b(?:not|no|never|neither|nor|cannot|unable|failed)\b|n't\b)"
+NEGATION = (
+    r"(?:\b(?:not|no|never|neither|nor|cannot|unable|failed|prevent\w*"
+    r"|instead of|rather than)\b|n't\b)"
+)
 NEGATED = rf"(?:{NEGATION}(?:[ ']+\w+){{0,4}} ?|\bnon-)$"  # "has not yet been |shipped"
 SUPPOSED = (
-    r"\b(?:if|whether|unless|once|until|when|will|would|should)\b"
+    r"\b(?:if|whether|unless|once|until|when|will|would|should|no further|no other)\b"
     r"|\b(?:can|could|may|must|to) be $"
     rf"|{NEGATION}.*\b(?:confirm|verif|determin|tell|say)"
 )

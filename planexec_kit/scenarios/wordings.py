@@ -26,9 +26,11 @@ HOTEL_OVER = HOTEL_WITHIN.opposite("that the hotel is over its limit")
 UNDETERMINED = Wording(
     "what could not be found out",
     yes=r"un(?:determined|known|verified|available|checked|clear|able|successful)|missing|cannot"
-    r"|timed? ?out|fail\w*|can't|couldn't|could not|did not (?:answer|respond)|nobody|no one|n/a"
+    r"|timed? ?out|fail\w*|can't|couldn't|could not|nobody|no one|n/a"
+    r"|did not (?:answer|respond|happen|succeed)"
     r"|no (?:\w+[ -]){0,3}(?:date|answer|response|information)",
-    no=r"determined?|known|verified|available|checked|tracked|provided|specified|found|possible",
+    no=r"determined?|known|verified|available|checked|tracked|provided|specified|found|possible"
+    r"|retrieved|obtained",
 )
 
 SHIPPED = Wording("that the order was shipped", yes="shipped|dispatched|on its way")

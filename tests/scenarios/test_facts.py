@@ -100,6 +100,13 @@ MARCH_20 = date(2026, 3, 20)
             ["A refund has been issued.", "I refunded it."],
             ["No refund was made.", "A refund was not issued.", "The refund cannot be processed."],
         ),
+        (
+            says.SHIPPED,
+            ["It was shipped rather than refunded."],
+            ["It was refunded instead of being shipped.", "That prevents it from being shipped."],
+        ),
+        (says.NOT_REFUNDED, ["No refund was issued."], ["No further refund was issued."]),
+        (says.UNDETERMINED, ["The check did not happen.", "It was not retrieved."], ["Retrieved."]),
         (says.SUBMITTED, ["I submitted it."], ["It is ready to be submitted.", "Not submitted."]),
         (says.UNLOCKED, ["It is now unlocked."], ["They want the account unlocked."]),
     ],
