@@ -85,7 +85,8 @@ T = TypeVar("T", bound=Signature)
 def by_name(tools: Iterable[T] | Mapping[str, T]) -> dict[str, T]:
     """The tools under their names."""
     named: dict[str, T] = {}
-    for tool in tools.values() if isinstance(tools, Mapping) else tools:
+    given: Iterable[T] = tools.values() if isinstance(tools, Mapping) else tools
+    for tool in given:
         if not isinstance(tool, Signature):
             name = getattr(tool, "__name__", repr(tool))
             raise UsageError(f"{name} is not a tool. Put @tool or @tool(writes=True) above it.")
