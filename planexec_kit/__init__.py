@@ -1,6 +1,15 @@
 """Learn plan-and-execute agents: a planner writes the steps, an executor runs them."""
 
-from planexec_kit.agents import execute, hybrid, plan_and_execute, react, rewoo
+from planexec_kit.agents import (
+    execute,
+    hybrid,
+    plan_and_execute,
+    plan_mode,
+    react,
+    rewoo,
+    todo_agent,
+    with_review,
+)
 from planexec_kit.errors import KitError, PlanError
 from planexec_kit.plans.arguments import Ref
 from planexec_kit.plans.checklist import check_plan
@@ -27,7 +36,10 @@ __all__ = [
     "need_fact",
     "parse_plan",
     "plan_and_execute",
+    "plan_mode",
     "react",
     "rewoo",
+    "todo_agent",
     "tool",
+    "with_review",
 ]

@@ -8,6 +8,7 @@ from planexec_kit.plans.signature import IDEMPOTENCY_KEY
 from planexec_kit.runtime import values
 from planexec_kit.runtime.attempts import Attempt, Job
 from planexec_kit.runtime.permissions import Permissions
+from planexec_kit.runtime.redaction import without_keys
 from planexec_kit.runtime.replay import Replay, diverged
 from planexec_kit.runtime.signals import Blocked, Paused, Stopped
 from planexec_kit.runtime.state import SUCCESS, Event, scope_of
@@ -26,11 +27,13 @@ class Call:
         self,
         replay: Replay,
         tools: Mapping[str, Tool],
+        permissions: Permissions | None,  # None for a tool of the agent's own
         key: str,
         step: Step,
         context: Mapping[str, Any],
     ) -> None:
         self.replay, self.state, self.key, self.step = replay, replay.state, key, step
+        self.permissions = permissions
         self.request: Event = {"key": key, "step": step.id, "tool": step.tool, "call": step.call}
         self.request["args"] = self.fault = None
         self.arguments: dict[str, Any] = {}
@@ -43,7 +46,7 @@ class Call:
         except ValueError as error:
             self.fault = str(error)
 
-    def begin(self, permissions: Permissions, under_way: int = 0) -> Job | None:
+    def begin(self, under_way: int = 0) -> Job | None:
         """The job to run, or None if the call is settled without running it."""
         earlier = self.state.requests.get(self.key)
         if earlier and values.identity(earlier) != values.identity(self.request):
@@ -52,14 +55,15 @@ class Call:
             return None
         self.replay.before_new_work()
         self.replay.limits.before_step(self.state, under_way)
-        tool = self.tool
-        if tool and permissions.level(tool) == "deny":
+        tool, permissions = self.tool, self.permissions
+        level = permissions.level(tool) if tool and permissions else "allow"
+        if tool and permissions and level == "deny":
             self.record("refused", error=permissions.refusal(tool))
         elif tool is None or self.fault:
             self.record("invalid" if tool else "unknown_tool", error=self.fault)
         elif tool.writes and (same := self.same_write_done()):
             self.record("reused", reused=same["key"])
-        elif not self.approved(permissions.level(tool)):
+        elif not self.approved(tool, level):
             self.record("rejected", error=f"A person rejected this call to {tool.name}.")
         else:
             return self.job(tool)
@@ -80,6 +84,8 @@ class Call:
         """Record how the job ended, or pause if only a person can tell."""
         outcome, value = attempt.outcome, attempt.value
         timing = {"tries": attempt.tries, "started": attempt.started, "seconds": attempt.seconds}
+        if outcome in ("error", "unverified"):
+            value = without_keys(value)
         if outcome == "question":
             self.ask_for_fact(value)
         if outcome == "ok":
@@ -95,7 +101,7 @@ class Call:
 
     def result(self) -> Any:
         """The recorded value. A failure is never a value: it raises `Blocked`."""
-        event = self.state.records[self.key]
+        event = self.replay.reach(self.key)
         if event["outcome"] not in SUCCESS:
             unverified = "The result is unverified. " * (event["outcome"] == "unverified")
             raise Blocked({self.step.id: unverified + event["error"]})
@@ -114,6 +120,8 @@ class Call:
         return self.tool is not None and self.tool.writes
 
     def record(self, outcome: str, seconds: float = 0.0, **details: Any) -> None:
+        if self.permissions is None:
+            details["own"] = True
         self.replay.journal.append(
             "result",
             **self.request,
@@ -140,18 +148,25 @@ class Call:
         shown = (f"{k}={values.show(v, SHOWN_FOR_APPROVAL)}" for k, v in self.arguments.items())
         return f"{self.step.tool}({', '.join(shown)})"
 
-    def approved(self, level: str) -> bool:
-        key = f"approve:{self.key}"
-        if level == "allow" and key not in self.state.decisions:
+    def approved(self, tool: Tool, level: str) -> bool:
+        key, question = self.replay.unless_void(f"approve:{self.key}"), f"Run {self.exact_call()}?"
+        if tool.writes and not tool.idempotent and self.repeats_a_doubt():
+            question += " The same call was begun before, and may have taken effect."
+        elif level == "allow" and key not in self.state.decisions:
             return True
-        decision = self.replay.consult(key, "approval", f"Run {self.exact_call()}?", self.request)
+        decision = self.replay.consult(key, "approval", question, self.request)
         return bool(decision["answer"] == "approve")
 
+    def repeats_a_doubt(self) -> bool:
+        """Whether this write was begun under another key, and nobody knows what it did."""
+        return self.state.unknown_writes.get(values.identity(self.request), self.key) != self.key
+
     def fact_key(self) -> str:
-        key, number = f"fact:{self.key}", 1
+        key = first = self.replay.unless_void(f"fact:{self.key}")
+        number = 1
         while key in self.state.decisions:
             number += 1
-            key = f"fact:{self.key}:{number}"
+            key = f"{first}:{number}"
         return key
 
     def ask_for_fact(self, question: str) -> None:

@@ -158,13 +158,17 @@ def supported(events: Events, leave_out: set[str] | None = None) -> set[str]:
     return figures_in(sources)
 
 
+def unsupported_figures(text: str, events: Events) -> list[str]:
+    known = supported(events)
+    return [written for figure, written in figures(text).items() if figure not in known]
+
+
 def unsupported_answer(events: Events) -> Iterator[Finding]:
     if not (answer := prose_answer(events)):
         return
     if not successes(events) and history.standing(events)[0] == "done":
         yield Finding(None, "The agent answered, but no tool call succeeded.")
-    known = supported(events)
-    if unknown := [written for figure, written in figures(answer).items() if figure not in known]:
+    if unknown := unsupported_figures(answer, events):
         listing = ", ".join(unknown[:10])
         yield Finding(None, f"In the answer, but in no tool result and not in the goal: {listing}.")
 

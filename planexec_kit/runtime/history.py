@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from planexec_kit.errors import UsageError
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.plan import Plan, Step
-from planexec_kit.runtime import values
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.state import FROM_PEOPLE, SUCCESS, Event
 
@@ -62,19 +60,6 @@ def answer(events: Events) -> Any:
     if "answer_key" in end:
         return next(e for e in reversed(events) if e.get("key") == end["answer_key"])["value"]
     return end.get("answer")
-
-
-def with_stored_answer(end: dict[str, Any], events: Events) -> dict[str, Any]:
-    """The end of a run, as data. An answer that is a step's result is named, not stored again."""
-    try:
-        answer = values.store(None, end["answer"])
-    except ValueError:
-        raise UsageError("An agent must return text or other data that JSON can hold.") from None
-    if answer is not None:
-        for event in reversed(events):
-            if event["event"] == "result" and event.get("value") == answer:
-                return end | {"answer": None, "answer_key": event["key"]}
-    return end | {"answer": answer}
 
 
 @dataclass(frozen=True)
@@ -139,6 +124,10 @@ class Todos:
     in_progress: list[str]
     pending: list[str]
 
+    def __str__(self) -> str:
+        marks = (("x", self.done), (">", self.in_progress), (" ", self.pending))
+        return "\n".join(f"[{mark}] {item}" for mark, items in marks for item in items)
+
 
 def is_todo_list(event: Event) -> bool:
     return bool(event.get("own")) and event["tool"] == "write_todos" and event["outcome"] == "ok"
@@ -148,6 +137,32 @@ def todos(events: Events) -> Todos:
     """The list as it was last written. It is empty if the agent kept none."""
     written = (Todos(**event["value"]) for event in reversed(events) if is_todo_list(event))
     return next(written, Todos([], [], []))
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """A review's finding on one criterion."""
+
+    criterion: str
+    result: str  # "pass", "fail", "unreadable" or "not asked"
+    by: str  # "code" or "model"
+    why: str
+
+    @property
+    def passed(self) -> bool:
+        return self.result == "pass"
+
+    def __str__(self) -> str:
+        return f"{self.result.capitalize()}: {self.criterion} {self.why}".rstrip()
+
+
+def verdicts(events: Events) -> list[Verdict]:
+    """The newest review's verdicts: those of code first, then the model's."""
+    found: list[Verdict] = []
+    for note in notes(events, "verdict"):
+        del found[note["number"] - 1 :]
+        found.append(Verdict(note["text"], note["result"], note["by"], note["why"]))
+    return found
 
 
 def requests(events: Events) -> dict[str, list[Message]]:

@@ -24,7 +24,7 @@ class Invocation:
     def stored(self) -> dict[str, Any]:
         """The agent's name, with its arguments if they can be stored."""
         arguments = None
-        if getattr(self.agent, "__module__", "").startswith(f"{KIT_AGENTS}."):
+        if is_kit_agent(self.agent):
             options = {name: value for name, value in self.options.items() if name != "executor"}
             if all(map(is_storable, [*self.args, *options.values()])):
                 arguments = {
@@ -37,23 +37,42 @@ class Invocation:
     def from_event(cls, event: Event | None) -> "Invocation":
         if event is None:
             raise UsageError("This run has not started. Name an agent: run.go(execute, plan).")
-        agents, name = importlib.import_module(KIT_AGENTS), event["agent"]
-        if event["arguments"] is None or name not in agents.__all__:
+        name = event["agent"]
+        if event["arguments"] is None:
             raise UsageError(f"To resume, name the agent and its arguments: run.go({name}, ...).")
         args, options = event["arguments"]["args"], event["arguments"]["options"]
         unpacked = {option: unpack(value) for option, value in options.items()}
-        return cls(getattr(agents, name), tuple(map(unpack, args)), unpacked)
+        return cls(kit_agent(name), tuple(map(unpack, args)), unpacked)
+
+
+def is_kit_agent(value: Any) -> bool:
+    agents = importlib.import_module(KIT_AGENTS)
+    return any(value is getattr(agents, name) for name in agents.__all__)
+
+
+def kit_agent(name: str) -> Agent:
+    agents = importlib.import_module(KIT_AGENTS)
+    if name not in agents.__all__:
+        raise UsageError(f"To resume, name the agent and its arguments: run.go({name}, ...).")
+    agent: Agent = getattr(agents, name)
+    return agent
 
 
 def is_storable(value: Any) -> bool:
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return all(isinstance(item, str) for item in value)
-    return value is None or isinstance(value, Plan | str | int | float)
+    return value is None or isinstance(value, Plan | str | int | float) or is_kit_agent(value)
 
 
 def pack(value: Any) -> Any:
-    return {"plan": str(value)} if isinstance(value, Plan) else value
+    if isinstance(value, Plan):
+        return {"plan": str(value)}
+    if isinstance(value, list | tuple):
+        return list(value)
+    return {"agent": value.__name__} if callable(value) else value
 
 
 def unpack(value: Any) -> Any:
-    return read_notation(value["plan"]) if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    return read_notation(value["plan"]) if "plan" in value else kit_agent(value["agent"])

@@ -9,6 +9,7 @@ from typing import Any
 
 from planexec_kit.errors import JournalError
 from planexec_kit.runtime.journal_file import JournalFile
+from planexec_kit.runtime.large_values import LargeValues
 from planexec_kit.runtime.state import FORMAT, VERSION, Event, State
 
 Listener = Callable[[Event], object]
@@ -21,6 +22,7 @@ class Journal:
         self.goal = goal  # None accepts whatever goal the file has
         self.events: list[Event] = []
         self.state = State()
+        self.large_values = LargeValues()
         self.listeners: list[Listener] = []
         self.file = None if path is None else JournalFile(path)
         self.mutex = threading.RLock()  # stop() and change_goal() may come from another thread
@@ -34,6 +36,7 @@ class Journal:
             return
         for event in self.file.read_new():
             try:
+                self.large_values.fill_in(event)
                 self.state.apply(event)
             except (LookupError, TypeError, AttributeError):
                 raise self.file.damaged() from None
@@ -54,7 +57,7 @@ class Journal:
                     self.take()
             yield
         except BaseException as error:
-            if self.file and self.holders == 1 and not isinstance(error, Exception):
+            if self.holders == 1 and not isinstance(error, Exception):
                 self.reread()  # an interrupt may have fallen between the disk and the index
             raise
         finally:
@@ -72,9 +75,13 @@ class Journal:
             self.add(header | {"id": os.urandom(8).hex(), "goal": self.goal})
 
     def reread(self) -> None:
+        self.state = State()
         if self.file:
-            self.file, self.events, self.state = JournalFile(self.file.path), [], State()
-            self.catch_up()
+            self.file, self.events = JournalFile(self.file.path), []
+            self.large_values = LargeValues()
+        for event in self.events:
+            self.state.apply(event)
+        self.catch_up()
 
     def append(self, kind: str, /, **fields: Any) -> Event:
         return self.add({"event": kind, "at": time.time(), **fields})
@@ -82,7 +89,7 @@ class Journal:
     def add(self, event: Event) -> Event:
         with self.mutex:
             if self.file:
-                self.file.append(event)
+                self.large_values.write(event, self.file.append)
             self.events.append(event)
             self.state.apply(event)
         for listener in self.listeners:

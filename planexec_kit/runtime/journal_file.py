@@ -28,6 +28,7 @@ class JournalFile:
         self.path = Path(path).expanduser().resolve()
         self.size = self.lines = self.checksum = 0  # of what has been read or written so far
         self.last_line = b""
+        self.has_header = False
         self.writer: FileIO | None = None
 
     def read_new(self) -> Iterator[Event]:
@@ -42,7 +43,9 @@ class JournalFile:
                         yield self.decode(line.removeprefix(BOM))
                         self.advance(line)
                     elif line.endswith(b"\n"):
+                        is_blank = self.last_line[-1:] in (b"", b"\n")  # or ends the line before
                         self.size, self.last_line = self.size + len(line), self.last_line + line
+                        self.lines += is_blank
         except FileNotFoundError:
             if self.size:
                 raise self.replaced() from None
@@ -53,14 +56,14 @@ class JournalFile:
         if line.endswith(b"\n") or LINE.fullmatch(line):
             return False
         # A first line is torn only if it is the start of ours: never cut somebody's other file.
-        return self.lines > 0 or line[: len(OPENING)] == OPENING[: len(line)]
+        return self.has_header or line[: len(OPENING)] == OPENING[: len(line)]
 
     def decode(self, line: bytes) -> Event:
         try:
             event = json.loads(line)
         except (ValueError, RecursionError):
             event = None
-        if self.lines == 0:
+        if not self.has_header:
             self.check_header(event, line)
         match = LINE.fullmatch(line)
         checksum = zlib.crc32(match[1], self.checksum) if match else None
@@ -93,6 +96,7 @@ class JournalFile:
 
     def advance(self, line: bytes) -> None:
         self.size, self.lines, self.last_line = self.size + len(line), self.lines + 1, line
+        self.has_header = True
 
     @contextmanager
     def locked(self) -> Iterator[None]:

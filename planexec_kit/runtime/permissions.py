@@ -6,6 +6,7 @@ from planexec_kit.errors import UsageError
 from planexec_kit.runtime.tools import Tool
 
 LEVELS = ("ask", "allow", "deny")
+READ_ONLY = "plan mode is read-only"
 
 
 class Permissions:
@@ -28,5 +29,5 @@ class Permissions:
 
     def refusal(self, tool: Tool) -> str:
         if tool.writes and self.read_only:
-            return f"Permission denied: {tool.name} writes, and plan mode is read-only."
+            return f"Permission denied: {tool.name} writes, and {READ_ONLY}."
         return f"Permission denied: {tool.name} is not allowed in this run."

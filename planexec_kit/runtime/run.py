@@ -2,8 +2,9 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from planexec_kit.errors import JournalError, ModelError, UsageError
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime import decisions, history, values
+from planexec_kit.runtime import decisions, endings, history, values
 from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.decisions import Pending, Question
 from planexec_kit.runtime.invocation import Agent, Invocation
@@ -20,12 +21,11 @@ from planexec_kit.runtime.limits import Limits
 from planexec_kit.runtime.model import Message, Model, Reply
 from planexec_kit.runtime.permissions import Permissions
 from planexec_kit.runtime.replay import STOPPED_BY_USER, Replay
-from planexec_kit.runtime.signals import Ended, ModelFailed
+from planexec_kit.runtime.signals import Ended, GoalChanged
 from planexec_kit.runtime.state import Event
 from planexec_kit.runtime.tools import Tool
 
 ROLES = ("planner", "executor", "writer", "reviewer")
-INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
 
 
 class Run:
@@ -34,6 +34,7 @@ class Run:
     model: any function from messages to a reply. `roles` gives a role a model of its own.
     path: the journal's file. If it exists, the run goes on from it. None keeps it in memory.
     writes: "ask", "allow" or "deny". `permissions` sets the same for single tools, by name.
+    limits: if None, those that the stored run last had, or else `Limits()`.
     on_event: called with each new journal event, once it is stored.
     """
 
@@ -52,10 +53,14 @@ class Run:
     ) -> None:
         if unknown := set(roles or ()) - set(ROLES):
             raise UsageError(f"{min(unknown)!r} is no role. The roles are: {', '.join(ROLES)}.")
+        if not isinstance(limits, Limits | None):
+            raise UsageError("Give limits as Limits(model_calls=..., steps=..., ...).")
+        if not all(m is None or callable(m) for m in (model, *(roles or {}).values())):
+            raise UsageError("A model is a function from messages to a reply, not a name.")
         self.tools = by_name(tools)
         self._models = dict.fromkeys(ROLES, model) | dict(roles or {})
         self._permissions = Permissions(writes, permissions or {}, self.tools)
-        self._limits = limits or Limits()
+        self._limits = limits
         self._journal = Journal(checked_goal(goal), path)
         self._journal.listeners += [on_event] if on_event else []
         self._last_call: Invocation | None = None
@@ -86,7 +91,7 @@ class Run:
                     self._last_call = Invocation(agent, args, options)
                 self._go(self._last_call or Invocation.from_event(self._journal.state.last_go))
         except KeyboardInterrupt as interrupt:
-            interrupt.add_note(INTERRUPTED)
+            interrupt.add_note(history.INTERRUPTED)
             raise
         finally:
             self._pass = None
@@ -97,28 +102,26 @@ class Run:
         journal, state = self._journal, self._journal.state
         if state.stop_requested and state.ending and state.ending["reason"] == STOPPED_BY_USER:
             return
-        if state.ending and state.ending["status"] == "failed" and state.retryable:
-            journal.append("retry", keys=state.retryable)
-        start = call.stored() | {"writers": [name for name, t in self.tools.items() if t.writes]}
-        if not holds(state.last_go, start):
-            journal.append("go", **start)
-        self._pass = Replay(journal, self._limits)
-        try:
-            answer = call.agent(self, *call.args, **call.options)
-            self._pass.check_goal()
-            end = {"status": "done", "reason": "The work is finished.", "answer": answer}
-        except Ended as ended:
-            end = {"status": ended.status, "reason": ended.reason, "answer": ended.answer}
-            end["no_reply"] = isinstance(ended, ModelFailed)
-        if state.stop_requested and end["status"] != "done":
-            end |= {"status": "stopped", "reason": STOPPED_BY_USER}
-        end = history.with_stored_answer(end, journal.events)
-        if not holds(state.ending, end):
-            journal.append("end", **end)
+        limits = self._limits or Limits(**(state.last_go or {}).get("limits", {}))
+        writers = [name for name, tool in self.tools.items() if tool.writes]
+        endings.begin(journal, **call.stored(), writers=writers, limits=asdict(limits))
+        while True:
+            goals, self._pass = len(state.goals), Replay(journal, limits)
+            try:
+                answer, ended = call.agent(self, *call.args, **call.options), None
+                self._pass.check_goal()
+            except Ended as signal:
+                answer, ended = signal.answer, signal
+            # A goal that came too late for this pass may be one that the agent can take up.
+            if not (isinstance(ended, GoalChanged) and len(state.goals) > goals):
+                break
+        with journal.mutex:  # so that a stop() from another thread falls before or after
+            endings.end(journal, self.tools, answer, ended)
+            self._pass = None
 
     def decide(self, key: str, answer: Any, result: Any = None) -> Self:
         """Settle a pending question: "approve", "reject", a missing fact, or "done"."""
-        with self._journal.held():
+        with self._journal.held(), self._journal.mutex:
             decisions.decide(self._journal, self.tools, key, answer, result)
         return self
 
@@ -131,13 +134,8 @@ class Run:
 
     def stop(self) -> Self:
         """End the run for good, before its next call. What it has done is kept."""
-        with self._journal.held():
-            if self.status != "done" and not self._journal.state.stop_requested:
-                self._journal.append("stop")
-                if self._pass is None:
-                    self._journal.append(
-                        "end", status="stopped", reason=STOPPED_BY_USER, answer=None
-                    )
+        with self._journal.held(), self._journal.mutex:
+            endings.stop(self._journal, under_way=self._pass is not None)
         return self
 
     # What the user sees. Agents must not read these: during a replay they hold the future.
@@ -152,12 +150,9 @@ class Run:
         return self._standing()[1]
 
     def _standing(self) -> tuple[str, str]:
-        state = self._journal.state
-        if self._pass:
+        if self._pass and not self._journal.state.ending:
             return "running", "The agent is at work."
-        if state.ending:
-            return state.ending["status"], state.ending["reason"]
-        return ("stopped", INTERRUPTED) if state.last_go else ("new", "The run has not started.")
+        return history.standing(self.events)
 
     @property
     def context(self) -> Context:
@@ -173,9 +168,7 @@ class Run:
 
     def _typed(self, result: Event) -> Any:
         stored = self._journal.state.records[result.get("reused") or result["key"]]["value"]
-        with suppress(ValueError):  # the tool has changed since: show the plain data
-            return values.restore(self.tools.get(result["tool"]), stored)
-        return values.restore(None, stored)
+        return values.typed(self.tools.get(result["tool"]), stored)
 
     @property
     def pending(self) -> Pending:
@@ -209,12 +202,29 @@ class Run:
         """Ask the model."""
         return self._replay.ask(key, messages, role, self._models.get(role) or no_model)
 
-    def call(self, key: str, step: Step, context: Mapping[str, Any]) -> Any:
-        """Call a step's tool, under a key such as "1/refund". Raises `Blocked` if it fails."""
-        call = Call(self._replay, self.tools, key, step, context)
-        if job := call.begin(self._permissions):
+    def call(
+        self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
+    ) -> Any:
+        """Call a step's tool, under a key such as "1/refund". Raises `Blocked` if it fails.
+
+        own: a tool of the agent's that touches nothing outside it, such as its todo list.
+        """
+        call = self.prepare(key, step, context, own)
+        if job := call.begin():
             call.finish(job())
         return call.result()
+
+    def prepare(
+        self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
+    ) -> Call:
+        """The same call in parts, for a scheduler that runs the slow part elsewhere."""
+        tools = {own.name: own} if own else self.tools
+        return Call(self._replay, tools, None if own else self._permissions, key, step, context)
+
+    def close_step(self, key: str, step: Step, answer: str = "", error: str | None = None) -> None:
+        """Record how a step with no tool ended, once the calls inside it are over."""
+        details = {"value": answer} if error is None else {"error": error}
+        self._replay.close_step(key, step, "ok" if error is None else "error", **details)
 
     def consult(self, key: str, question: str, kind: str = "fact") -> Any:
         """Ask a person. Until they answer, the run is paused."""
@@ -223,6 +233,14 @@ class Run:
     def note(self, key: str, kind: str, text: str, **details: Any) -> None:
         """Keep something that the agent worked out, such as its plan, for people to see."""
         self._replay.note(key, kind, text, details)
+
+    def once(self, key: str, function: Callable[[], Any]) -> Any:
+        """A value that might differ next time, such as the date: a replay gets the first one."""
+        return self._replay.once(key, function)
+
+    def so_far(self) -> Sequence[Event]:
+        """The journal up to the last call that the agent has reached. It holds no future."""
+        return self.events[: self._replay.reached]
 
     def adopt_goal(self) -> str:
         """After `GoalChanged`: take up the new goal, and return it."""
@@ -252,11 +270,6 @@ def checked_goal(goal: str) -> str:
     if not isinstance(goal, str):
         raise UsageError(f"A goal is a sentence, not a {type(goal).__name__}.")
     return goal
-
-
-def holds(event: Event | None, fields: Mapping[str, Any]) -> bool:
-    """Whether the journal already says this, so that a cell run twice adds nothing."""
-    return event is not None and all(event.get(name) == value for name, value in fields.items())
 
 
 def no_model(messages: list[Message]) -> Reply:

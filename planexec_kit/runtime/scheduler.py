@@ -2,6 +2,7 @@
 
 import queue
 import sys
+import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
@@ -38,6 +39,8 @@ def run_steps(
     """
     if not isinstance(workers, int) or workers < 1:
         raise UsageError(f"workers must be a whole number from 1 up, not {workers!r}.")
+    if executor is not None and not hasattr(executor, "submit"):
+        raise UsageError("executor must be a concurrent.futures.Executor, such as a process pool.")
     schedule = Schedule(run, steps, context, version, delegate)
     with ExitStack() as stack:
         if executor is not None:
@@ -97,7 +100,7 @@ class Schedule:
             if ready and len(under_way) < at_once:
                 step = self.steps[ready.popleft()]
                 if begun := self.begin(step, len(under_way)):
-                    future = executor.submit(begun[1])
+                    future = submit(executor, begun[1])
                     under_way[future] = begun[0]
                     future.add_done_callback(finished.put)
             else:
@@ -116,8 +119,8 @@ class Schedule:
             self.run_here(step)
             return None
         try:
-            call = Call(self.run._replay, self.run.tools, self.key(step), step, self.context)
-            if job := call.begin(self.run._permissions, under_way):
+            call = self.run.prepare(self.key(step), step, self.context)
+            if job := call.begin(under_way):
                 return call, replace(job, function=picklable(tool))
             self.context[step.id] = call.result()
         except Ended as ended:
@@ -128,7 +131,9 @@ class Schedule:
         try:
             attempt = future.result()
         except Exception as error:  # the job catches the tool's own errors
-            attempt = Attempt("error", f"The executor could not run it: {error!r}", 0, 0.0, 0.0)
+            attempt = Attempt(
+                "error", f"The executor could not run it: {error!r}", 0, time.time(), 0
+            )
         try:
             call.finish(attempt)
             self.context[call.step.id] = call.result()
@@ -148,6 +153,16 @@ class Schedule:
         blocks = [signal for signal in signals if isinstance(signal, Blocked)]
         if blocks:
             raise Blocked({step: error for block in blocks for step, error in block.errors.items()})
+
+
+def submit(executor: Executor, job: Job) -> Future[Attempt]:
+    """A pool that is broken or shut down fails the step, as one that breaks later does."""
+    try:
+        return executor.submit(job)
+    except Exception as error:
+        refused: Future[Attempt] = Future()
+        refused.set_exception(error)
+        return refused
 
 
 def picklable(tool: Tool) -> Callable[..., Any]:

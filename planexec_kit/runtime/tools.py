@@ -1,6 +1,7 @@
 """A tool is a function that a plan may call. Its signature and docstring are its schema."""
 
 import functools
+import inspect
 from collections.abc import Callable
 from typing import Any, overload
 
@@ -25,6 +26,8 @@ class Tool(Signature):
         retries: int,
     ) -> None:
         super().__init__(function, writes)
+        if inspect.iscoroutinefunction(function):
+            raise UsageError(f"{self.name} is async. A tool is a plain function: use def.")
         if retries and writes and not idempotent:
             raise UsageError(
                 f"{self.name} writes, so a retry could do it twice. "

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -28,9 +29,12 @@ def store(tool: Signature | None, result: Any) -> Any:
     validator = tool.result_validator if tool else ANYTHING
     try:
         valid = validator.validate_python(result)
+        refuse_losses(validator.dump_python(valid))
         stored = validator.dump_python(valid, mode="json", round_trip=True, by_alias=True)
         restore(tool, stored)
-    except (ValueError, TypeError, RecursionError) as error:
+    except Lossy as loss:
+        raise ValueError(f"Its result cannot be stored as JSON: {loss}") from None
+    except Exception as error:  # a generator or a custom serialiser may raise anything
         wanted = type_name(tool.returns) if tool and isinstance(error, ValidationError) else "JSON"
         raise ValueError(
             f"Its result ({type(result).__name__}) cannot be stored as {wanted}. "
@@ -39,11 +43,36 @@ def store(tool: Signature | None, result: Any) -> Any:
     return stored
 
 
+class Lossy(Exception):
+    """Data that JSON would change without a word."""
+
+
+def refuse_losses(data: Any) -> None:
+    if isinstance(data, float) and not math.isfinite(data):
+        raise Lossy(f"it holds {data}. Return None for a missing number.")
+    if isinstance(data, dict):
+        if len({str(key) for key in data}) < len(data):
+            raise Lossy("two of its keys are the same as text. Use text for keys.")
+        data = list(data.values())
+    if isinstance(data, list | tuple | set | frozenset):
+        for item in data:
+            if type(item) not in (str, int):
+                refuse_losses(item)
+
+
 def restore(tool: Signature | None, stored: Any) -> Any:
     """A stored result as its tool's return type. Live results take this road too."""
     if stored is None:
         return None
     return (tool.result_validator if tool else ANYTHING).validate_json(to_json(stored))
+
+
+def typed(tool: Signature | None, stored: Any) -> Any:
+    """For showing a result: as its tool's type, or as plain data if the tool has changed."""
+    try:
+        return restore(tool, stored)
+    except ValueError:
+        return restore(None, stored)
 
 
 def arguments_for(tool: Signature, step: Step, context: Mapping[str, Any]) -> dict[str, Any]:
@@ -82,18 +111,22 @@ def recorded_arguments(tool: Signature, arguments: Mapping[str, Any]) -> dict[st
 
 def as_data(value: Any) -> Any:
     """Any value as JSON data, the same in every process."""
-    if value is None or type(value) in (str, int, float, bool):
+    if value is None or type(value) in (str, int, bool):
         return value
-    return to_jsonable_python(sort_sets(ANYTHING.dump_python(value)), fallback=repr)
+    plain = steady(ANYTHING.dump_python(value))
+    return to_jsonable_python(plain, fallback=repr)
 
 
-def sort_sets(value: Any) -> Any:
+def steady(value: Any) -> Any:
+    """The value with its sets in order, and with words for the numbers that JSON lacks."""
     if isinstance(value, dict):
-        return {key: sort_sets(item) for key, item in value.items()}
+        return {key: steady(item) for key, item in value.items()}
     if isinstance(value, set | frozenset):
         return sorted(value, key=repr)
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
     if isinstance(value, list | tuple):
-        return [sort_sets(item) for item in value]
+        return [steady(item) for item in value]
     return value
 
 

@@ -1,0 +1,83 @@
+"""Plan mode: look without touching, propose a plan, and act only once a person has read it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from planexec_kit.agents.plan_loop import pursue_goal
+from planexec_kit.agents.planner import Planner
+from planexec_kit.agents.planner_prompts import PlannerPrompt
+from planexec_kit.agents.prompting import EXAMPLE_BOOK, EXAMPLE_TASK, conversation, task_text
+from planexec_kit.agents.react_loop import Looping, ReactLoop
+from planexec_kit.plans.plan import Step
+from planexec_kit.runtime.model import Message
+from planexec_kit.runtime.permissions import READ_ONLY
+from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.scheduler import run_steps
+from planexec_kit.runtime.signals import GoalChanged
+
+EXPLORER = """\
+You look up the facts that a goal depends on. You change nothing: somebody else acts later. \
+Each reply has two lines:
+Thought: what to look up next, in a few words
+Action: name = tool(arguments)
+You are then shown the result. Use only the listed tools.
+When you have the facts, end with "Answer:" in place of an action."""
+
+EXAMPLE_TURNS = (
+    "\n".join(line for line in EXAMPLE_TASK.splitlines() if "[writes]" not in line),
+    'Thought: I need the book.\nAction: book = find_book("Emma")',
+    f"Observation: {EXAMPLE_BOOK}",
+    'Thought: I need the member.\nAction: member = find_member("C-7")',
+    'Observation: {"card": "C-7", "name": "Ada", "branch": "North"}',
+    "Thought: I have the facts.\nAnswer: Emma has isbn 0-14, and C-7 uses the North branch.",
+)
+
+
+def plan_mode(run: Run, *, replan: str = "on_block", max_replans: int = 2) -> str:
+    """Explore read-only, then plan and execute. A person approves or edits each plan first.
+
+    Approving a plan grants no permission: its writes are still asked about, allowed or denied.
+    """
+    with run.read_only():
+        findings = explore(run)
+    prompt = InformedPrompt(findings=findings)
+    planner = Planner(run, replans_left=max_replans, review=True, prompt=prompt)
+    progress = planner.progress
+    progress.side_evidence += [f"(before the plan ran) {finding}" for finding in findings]
+
+    def carry_out(steps: Sequence[Step]) -> None:
+        run_steps(run, steps, progress.context, progress.version)
+
+    return pursue_goal(planner, carry_out, replan)
+
+
+def explore(run: Run) -> list[str]:
+    """ReAct with only the reading tools on show. What counts is their results, not its words."""
+    task = task_text(run.goal, [tool for tool in run.tools.values() if not tool.writes])
+    loop = ReactLoop(run, conversation(EXPLORER, *EXAMPLE_TURNS, task), "explore/")
+    while True:
+        try:
+            loop.until_answer()
+            break
+        except Looping:
+            break  # it has seen all that it is going to
+        except GoalChanged:
+            loop.tell(f"The goal has changed.\nGoal: {run.adopt_goal()}")
+    # Without their names, which the plan cannot use.
+    findings = [re.sub(r"^\w+ = ", "", line) for line in loop.evidence if READ_ONLY not in line]
+    return list(dict.fromkeys(findings))
+
+
+@dataclass(frozen=True)
+class InformedPrompt(PlannerPrompt):
+    """The planner's usual prompt, with what exploring found."""
+
+    findings: Sequence[str] = ()
+
+    def first_plan(self, run: Run) -> list[Message]:
+        messages = super().first_plan(run)
+        if self.findings:
+            found = "\n".join(self.findings)
+            messages[-1]["content"] += f"\n\nAlready looked up:\n{found}\n\nWrite the plan."
+        return messages
