@@ -67,12 +67,16 @@ def _examine(part: str, check: Callable[[], str]) -> Finding:
 
 def _kernel() -> str:
     if not _inside_a_kernel():
+        from nbclient.exceptions import CellExecutionError
         from nbformat.v4 import new_code_cell, new_notebook
 
         from planexec_kit.course.kernel import run_notebook
 
         notebook = new_notebook(cells=[new_code_cell("import planexec_kit")])
-        run_notebook(notebook, Path(sys.prefix), os.environ, cell_seconds=60)
+        try:
+            run_notebook(notebook, Path(sys.prefix), os.environ, cell_seconds=60)
+        except CellExecutionError as error:  # Its own text is a traceback in colour.
+            raise KitError(f"{error.ename}: {error.evalue}. {_REINSTALL}") from error
     return "A notebook's kernel starts and can import the kit."
 
 
