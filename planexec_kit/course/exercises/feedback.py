@@ -27,6 +27,10 @@ class Note:
     case: Mapping[str, str] = field(default_factory=dict)
     footer: str = ""
 
+    @property
+    def passed(self) -> bool:
+        return self.kind == "passed"
+
     def __repr__(self) -> str:
         case = [f"{label}:\n{textwrap.indent(text, '    ')}" for label, text in self.case.items()]
         return "\n".join(filter(None, [self.heading, self.message, *case, self.footer]))

@@ -4,6 +4,7 @@ import copy
 import sysconfig
 import traceback
 from collections.abc import Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 from pprint import pformat
@@ -23,6 +24,8 @@ NOT_THEIRS = (
     "<string>",  # what dataclasses generate
 )
 
+raised_by_tools: ContextVar[list[Exception]] = ContextVar("raised_by_tools")
+
 
 @dataclass(frozen=True)
 class Mark:
@@ -39,8 +42,9 @@ def mark(task: Task, answers: Sequence[object]) -> Mark:
         if answer is ...:
             return Mark(NOT_ATTEMPTED, f"`{name}` is still `...`.")
     raised: list[Exception] = []
+    raised_by_tools.set(raised)
     try:
-        return Mark(PASSED, task.judge(*(watched(answer, raised) for answer in answers)))
+        return Mark(PASSED, task.judge(*map(watched, answers)))
     except NotAttempted as why:
         return Mark(NOT_ATTEMPTED, str(why) or "This is still the starter.")
     except (Exception, SystemExit) as error:
@@ -70,18 +74,19 @@ def explain(error: BaseException, inside_runs: list[Exception]) -> Mark:
     )
 
 
-def watched(answer: Any, raised: list[Exception]) -> Any:
+def watched(answer: Any) -> Any:
     """The answer, with its tools noting their exceptions: a run keeps only the message."""
     if type(answer) in (list, tuple):
-        return type(answer)(watched_tool(item, raised) for item in answer)
+        return type(answer)(watched_tool(item) for item in answer)
     if type(answer) is dict:
-        return {key: watched_tool(item, raised) for key, item in answer.items()}
-    return watched_tool(answer, raised)
+        return {key: watched_tool(item) for key, item in answer.items()}
+    return watched_tool(answer)
 
 
-def watched_tool(answer: Any, raised: list[Exception]) -> Any:
+def watched_tool(answer: Any) -> Any:
     if not isinstance(answer, Tool):
         return answer
+    raised = raised_by_tools.get([])
 
     def noting(*args: Any, **kwargs: Any) -> Any:
         try:

@@ -56,10 +56,12 @@ def assess(solved):
         assert any(right), "give a right answer that is written differently"
         assert len(mistakes) >= 2, "give at least two plausible mistakes"
         for answer in ({}, *right):
-            assert (outcome := marked(answer)).result == "passed", outcome
+            outcome = marked(answer)
+            assert outcome.result == "passed", outcome
         messages = []
         for answer, says in (hard_coded, *mistakes):
-            assert (outcome := marked(answer)).result == "failed", (says, outcome)
+            outcome = marked(answer)
+            assert outcome.result == "failed", (says, outcome)
             assert says in "\n".join([outcome.message, *outcome.case.values()]), outcome
             assert "could not use your answer" not in outcome.message, outcome
             messages.append(outcome.message)

@@ -1,0 +1,154 @@
+"""The five broken plans. A repair is judged by what it does to several desks."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from planexec_kit import Plan, Run, execute, parse_plan
+from planexec_kit.agents.drafts import obstacles
+from planexec_kit.course.exercises.plan_repair.desk import Desk
+from planexec_kit.course.exercises.task import NotAttempted, Wrong
+
+DESKS = 6
+OWN_VALUES = (
+    "This works for the request in the notebook, but not for another. "
+    "Take each value from an earlier step's result; do not write it into the plan."
+)
+
+
+@dataclass(frozen=True)
+class Repair:
+    """A broken plan, and what its goal asks for. Nothing else may happen."""
+
+    broken: str
+    charges: bool = False
+    books: bool = False
+    emails: str | None = None  # the attribute of the desk that the email must quote
+
+    def judge(self, answer: object) -> str:
+        if not isinstance(answer, str | Plan):
+            raise Wrong("Give the plan as text, in the notation.", yours=answer)
+        plan = parse_plan(answer) if isinstance(answer, str) else answer
+        if plan == parse_plan(self.broken):
+            raise NotAttempted("This is still the broken plan.")
+        if problems := obstacles(plan, {tool.name: tool for tool in Desk().tools}):
+            raise Wrong(f"The checklist stops this plan. {problems[0]}")
+        self.try_on(Desk(), plan)
+        for desk in map(Desk, range(1, DESKS)):
+            try:
+                self.try_on(desk, plan)
+            except Wrong as wrong:
+                case = {label.lower(): value for label, value in wrong.case.items()}
+                raise Wrong(OWN_VALUES, **case | {"given": desk.request}) from None
+        if self.charges and self.books:
+            try_when_full(plan)
+            return f"It serves {DESKS} different requests, and a full course costs nobody anything."
+        return f"It meets the goal for {DESKS} different requests, and does nothing else."
+
+    def try_on(self, desk: Desk, plan: Plan) -> None:
+        run = Run("Serve the request", desk.tools, writes="allow").go(execute, plan)
+        if run.status != "done":
+            raise Wrong(
+                "The plan passes the checklist, but a step fails. Two values of one type can "
+                "change places without the checklist seeing it.",
+                expected="Every step succeeds.",
+                yours=run.reason,
+            )
+        member, request = desk.member, desk.request
+        compare("payment", [(member.id, desk.total)] * self.charges, desk.charges)
+        compare("booking", [(desk.course.id, member.id, request.seats)] * self.books, desk.bookings)
+        compare("email", [member.email] * bool(self.emails), [to for to, _ in desk.emails])
+        if self.emails:
+            require_quote(desk.emails[0][1], self.emails, getattr(desk, self.emails))
+        elif not (self.charges or self.books) and run.answer != desk.total:
+            raise Wrong(
+                "A plan's answer is its last step's result. Here that must be the total for all "
+                "the seats.",
+                given=f"{request.seats} seats at {desk.course.price}",
+                expected=desk.total,
+                yours=run.answer,
+            )
+
+
+def compare(effect: str, expected: Sequence[object], yours: Sequence[object]) -> None:
+    if yours == expected:
+        return
+    if not yours:
+        idea = f"The goal asks for one {effect}, and no step makes it."
+    elif not expected:
+        idea = f"The goal asks for no {effect}. A plan must not do more than it was asked."
+    elif len(yours) > 1:
+        idea = f"The {effect} is made {len(yours)} times. Each write in a plan really happens."
+    else:
+        idea = f"The {effect} is made with a wrong value. Check which field each argument takes."
+    raise Wrong(idea, expected=expected, yours=yours)
+
+
+def require_quote(text: str, name: str, value: object) -> None:
+    if not re.search(rf"(?<!\d){value}(?!\d)", text):
+        raise Wrong(
+            f"The email does not give the {name}. Hand that result to it, inside an f-string.",
+            expected=f"Any text with {value} in it",
+            yours=text,
+        )
+
+
+def try_when_full(plan: Plan) -> None:
+    for seed in range(DESKS):
+        desk = Desk(seed, full=True)
+        Run("Serve the request", desk.tools, writes="allow").go(execute, plan)
+        if desk.charges:
+            idea = (
+                "The course has some seats but too few, and the member is charged. "
+                "Guard for the number of seats in the request."
+                if desk.course.free_seats
+                else "The course is full, and the member is charged all the same. "
+                "A step that can say no must come before the write that it guards."
+            )
+            given = f"{desk.request.seats} seats wanted, {desk.course.free_seats} free"
+            raise Wrong(idea, given=given, expected=[], yours=desk.charges)
+
+
+NAMES = Repair("""
+request = next_request()  # Take the waiting request
+course = get_course(request.course_id)  # Find its price
+total = quote(courses.price, request.seats)  # Work out the total
+""")
+ORDER = Repair(
+    """
+request = next_request()  # Take the waiting request
+sent = send_email(member.email, f"That comes to {total}.")  # Send the quote
+total = quote(course.price, request.seats)  # Work out the total
+member = find_member(request.member_id)  # Find their address
+course = find_course(request.course_id)  # Find its price
+""",
+    emails="total",
+)
+HANDOFFS = Repair(
+    """
+request = next_request()  # Take the waiting request
+course = find_course(request)  # Find its price
+total = quote(course.price)  # Work out the total
+paid = charge(request.course_id, total)  # Take the payment
+""",
+    charges=True,
+)
+VAGUE = Repair(
+    """
+request = next_request()  # Take the waiting request
+done = ...  # Sort out the booking and let them know
+""",
+    books=True,
+    emails="reference",
+)
+GUARD = Repair(
+    """
+request = next_request()  # Take the waiting request
+course = find_course(request.course_id)  # Find its price
+total = quote(course.price, request.seats)  # Work out the total
+paid = charge(request.member_id, total)  # Take the payment
+booking = book(course.id, request.member_id, request.seats)  # Book the seats
+""",
+    charges=True,
+    books=True,
+)
