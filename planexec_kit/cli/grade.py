@@ -1,0 +1,72 @@
+"""`planexec grade`: mark exercise notebooks by running them."""
+
+import argparse
+import os
+import sys
+from pathlib import Path
+
+from planexec_kit.errors import KitError
+
+WARNING = (
+    "This runs the learners' code on this machine, with your access to its files and network. "
+    "It is given no API keys from your environment, but it is not in a sandbox."
+)
+DAY = 86_400
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = WARNING
+    parser.add_argument(
+        "paths",
+        nargs="+",
+        type=Path,
+        metavar="PATH",
+        help="a notebook, a folder of notebooks, or a folder with one subfolder a learner",
+    )
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="also write one row a task")
+    parser.add_argument(
+        "--timeout",
+        type=float,
+        default=20,
+        metavar="SECONDS",
+        help="the time limit for one cell or one check (default: 20)",
+    )
+    parser.add_argument(
+        "--jobs",
+        type=int,
+        default=min(os.cpu_count() or 1, 8),
+        metavar="N",
+        help="how many notebooks to run at once (default: one a core, up to 8)",
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    from planexec_kit.course.grading.gradebook import HEADER, grade
+    from planexec_kit.course.grading.report import report
+    from planexec_kit.course.grading.submissions import find_submissions
+    from planexec_kit.course.spreadsheet import write_csv
+
+    check_options(args)
+    handed_in = find_submissions(args.paths)
+    print(WARNING, file=sys.stderr)
+    book = grade(handed_in, args.jobs, args.timeout)
+    try:
+        if args.csv:
+            write_csv(args.csv, HEADER, book.rows())
+    finally:
+        print(report(book))  # a file that cannot be written must not lose the marks
+    return 0
+
+
+def check_options(args: argparse.Namespace) -> None:
+    """Refuse a mistake now, not after minutes of marking."""
+    if args.jobs < 1:
+        raise KitError("--jobs must be 1 or more.")
+    if not 0.01 <= args.timeout <= DAY:
+        raise KitError(f"--timeout must be from 0.01 to {DAY} seconds.")
+    if args.csv and (args.csv.is_dir() or args.csv.suffix.lower() == ".ipynb"):
+        raise KitError(
+            f"--csv {args.csv} is a folder or a notebook. Name a file such as marks.csv."
+        )
+    if args.csv and not args.csv.parent.is_dir():
+        raise KitError(f"Cannot write {args.csv}: its folder does not exist.")

@@ -1,0 +1,161 @@
+"""`planexec grade`, on the course itself and on a class in which everything goes wrong."""
+
+import csv
+import io
+import shutil
+from contextlib import redirect_stderr, redirect_stdout
+from pathlib import Path
+from types import SimpleNamespace
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell
+
+from planexec_kit.cli import main
+from planexec_kit.course.exercises.exercise import TITLES, tasks_of
+from planexec_kit.course.exercises.solutions import read_solution, tags
+from planexec_kit.course.grading.report import SIGNS, printable
+
+ROOT = Path(__file__).parents[3]
+# A learner's notebook as release 0.1 saved it. Never make it again: later releases must run it.
+SAVED = Path(__file__).parent / "saved_by_0_1" / "plan_repair.json"
+NAME = "choose_a_pattern"
+
+ENDLESS = "def choose(*_):\n    while True:\n        pass"
+UNRULY = """
+%matplotlib inline
+import os, threading, time
+from helper import SECRET
+threading.Thread(target=time.sleep, args=[600]).start()
+open("helper.py", "w").write("spoiled")
+for _ in range(100_000):
+    print("flood" * 100)
+choices = None if SECRET in os.environ else dict(real_choices)
+input("Go on?")
+"""
+
+
+def grade(folder, *words):
+    out, err, marks = io.StringIO(), io.StringIO(), folder / "marks.csv"
+    with redirect_stdout(out), redirect_stderr(err):
+        assert main(["grade", *map(str, words), "--csv", str(marks)]) == 0
+    with marks.open(encoding="utf-8-sig", newline="") as file:
+        rows = list(csv.DictReader(file))
+    signs = {}
+    for row in rows:
+        signs[row["learner"]] = signs.get(row["learner"], "") + SIGNS[row["result"]]
+    return SimpleNamespace(rows=rows, signs=signs, out=out.getvalue(), err=err.getvalue())
+
+
+def hand_in(path, answers=None, drop="", then=()):
+    """The solution, with its outputs, but other answers and further cells."""
+    notebook = read_solution(NAME)
+    for cell in notebook.cells:
+        for number, source in (answers or {}).items():
+            if f"answer-{number}" in tags(cell):
+                cell.source = source(cell.source) if callable(source) else source
+    notebook.cells = [cell for cell in notebook.cells if not (drop and drop in cell.source)]
+    notebook.cells += map(new_code_cell, then)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    nbformat.write(notebook, path)
+
+
+@pytest.fixture(scope="module")
+def marked(tmp_path_factory):
+    top = tmp_path_factory.mktemp("grading")
+    folder, file = top / "class", f"{NAME}.ipynb"
+    hand_in(
+        folder / "crash" / file,
+        {2: "def choose(*_):\n    import ctypes\n    ctypes.string_at(0)", 4: "work_through = ("},
+        then=["import os\nos._exit(0)"],
+    )
+    hand_in(folder / "deleted" / "renamed.ipynb", {3: ""}, drop="exercise.check(")
+    hand_in(
+        folder / "=wrong" / file,
+        {2: "def choose(*_):\n    return 'plan'", 5: lambda code: code.replace("calls_to", "my")},
+        then=["exercise.check(5, my_finish)", "exercise.check = lambda *_: 'passed'"],
+    )
+    renamed = {1: lambda code: code.replace("choices", "real_choices")}
+    hand_in(folder / "unruly" / file, renamed, drop="exercise.check(1", then=[UNRULY, "exit()"])
+    (folder / "unruly" / "helper.py").write_text("SECRET = 'ANY_NAME'", encoding="utf-8")
+    (folder / "broken").mkdir()
+    (folder / "broken" / file).write_text('{"cells": [', encoding="utf-8")
+    (folder / "absent").mkdir()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ANY_NAME", "a made-up key")
+        result = grade(top, folder)
+    result.folder = folder
+    return result
+
+
+@pytest.mark.parametrize(
+    ("learner", "signs"),
+    [
+        ("crash", "PEPEP"),
+        ("deleted", "PP-PP"),
+        ("'=wrong", "PFPPP"),  # its stored outputs say passed; its name is no formula
+        ("unruly", "PPPPP"),  # task 1 passes only if the key is not there
+        ("broken", "EEEEE"),
+        ("absent", "-----"),
+    ],
+)
+def test_trouble_costs_only_the_tasks_that_it_touches(marked, learner, signs):
+    assert marked.signs[learner] == signs
+
+
+def test_the_report_gives_causes_and_the_hardest_task(marked):
+    assert "runs the learners' code" in marked.err
+    assert f"crash, {NAME}, task 2: The answer ended the process" in marked.out
+    assert "raised SyntaxError" in marked.out
+    assert f"absent, {NAME}: the notebook is missing." in marked.out
+    hardest = marked.out.partition("Hardest tasks")[2].splitlines()[2]
+    assert "2. the choice as a function" in hardest
+    assert hardest.split()[-4:] == ["2", "1", "1", "2"]
+    assert "flood" not in marked.out + marked.err
+
+
+def test_an_endless_loop_costs_one_task(tmp_path):
+    hand_in(tmp_path / "ada.ipynb", {2: ENDLESS})
+    result = grade(tmp_path, tmp_path / "ada.ipynb", "--timeout", 5)
+    assert result.signs == {"ada": "PEPPP"}
+    assert f"ada, {NAME}, task 2: The answer ran for more than 5 s." in result.out
+
+
+def test_the_learners_files_are_left_alone(marked):
+    home = marked.folder / "unruly"
+    assert sorted(path.name for path in home.iterdir()) == [f"{NAME}.ipynb", "helper.py"]
+    assert (home / "helper.py").read_text(encoding="utf-8") == "SECRET = 'ANY_NAME'"
+
+
+@pytest.mark.parametrize(
+    ("folder", "result"), [("solutions", "passed"), ("exercises", "not attempted")]
+)
+def test_the_course_itself(tmp_path, folder, result):
+    assert grade(tmp_path, ROOT / folder).rows == [
+        {"learner": folder, "exercise": name, "task": str(number), "result": result}
+        for name in TITLES
+        for number in range(1, len(tasks_of(name)) + 1)
+    ]
+
+
+def test_a_notebook_saved_with_release_0_1_keeps_its_marks_and_beats_a_clean_copy(tmp_path):
+    home = tmp_path / "class" / "ada"
+    home.mkdir(parents=True)
+    shutil.copy(ROOT / "exercises" / "plan_repair.ipynb", home)
+    shutil.copy(SAVED, home / "plan_repair-Copy1.ipynb")
+    result = grade(tmp_path, home.parent)
+    assert result.signs == {"ada": "PPF-PE"}
+    assert "plan_repair-Copy1.ipynb is the best of 2 notebooks" in result.out
+
+
+@pytest.mark.parametrize(
+    "options",
+    [["--jobs", "0"], ["--timeout", "nan"], ["--csv", "no/such/marks.csv"], ["--csv", "."]],
+)
+def test_a_bad_option_is_one_line_before_any_marking(options, capsys):
+    assert main(["grade", str(ROOT / "solutions"), *options]) == 1
+    assert len(capsys.readouterr().err.splitlines()) == 1
+
+
+def test_a_learners_text_cannot_steer_the_terminal():
+    assert printable("a\x1b[2J\r\nb") == "a [2J  b"
