@@ -1,7 +1,9 @@
 """Pictures, tables and pages. Leave one as a cell's value to see it; print it for its text."""
 
+from planexec_kit.views.card import evidence_card
 from planexec_kit.views.conversation import transcript
 from planexec_kit.views.listing import source
+from planexec_kit.views.page import run_page
 from planexec_kit.views.picture import Picture, draw, draw_replan
 from planexec_kit.views.story import trace
 from planexec_kit.views.tables import bar_chart, table
@@ -14,6 +16,8 @@ __all__ = [
     "bar_chart",
     "draw",
     "draw_replan",
+    "evidence_card",
+    "run_page",
     "side_by_side",
     "source",
     "stack",

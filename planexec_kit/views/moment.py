@@ -40,10 +40,7 @@ class Moment:
 
     @property
     def answer(self) -> Any:
-        end = self.state.ending or {}
-        if "answer_key" in end:
-            return self.value(self.state.records[end["answer_key"]])
-        return end.get("answer")
+        return history.answer(self.events)
 
     @cached_property
     def draft(self) -> Event | None:

@@ -19,7 +19,7 @@ from planexec_kit.views.dot import lay_out, to_dot
 from planexec_kit.views.marks import SETBACKS
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.text import one_line, plural, prose
-from planexec_kit.views.view import View, labelled, lines, marked
+from planexec_kit.views.view import View, aside, labelled, lines, marked
 
 Tools = Iterable[Signature] | Mapping[str, Signature]
 
@@ -156,8 +156,7 @@ def problem_list(problems: Sequence[Problem]) -> View:
         for problem in problems[:MOST_PROBLEMS]
     ]
     if len(problems) > MOST_PROBLEMS:
-        rest = f"and {len(problems) - MOST_PROBLEMS:,} more"
-        shown.append(View(markup.aside(rest), rest))
+        shown.append(aside(f"and {len(problems) - MOST_PROBLEMS:,} more"))
     return lines(shown)
 
 

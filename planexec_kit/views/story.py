@@ -65,7 +65,10 @@ def in_plan_order(events: Events) -> list[Event]:
 
     ordered: list[Event] = []
     for plan, group in groupby(events, plan_of):
-        ordered += sorted(group, key=lambda event: places[event["key"]]) if plan else group
+        neighbours = list(group)
+        if plan:
+            neighbours.sort(key=lambda event: places[event["key"]])
+        ordered += neighbours
     return ordered
 
 
@@ -90,7 +93,7 @@ Told = tuple[str, str, str, str] | None  # who, what, status, detail
 
 
 def _result(event: Event, original: Event) -> Told:
-    inside = f"{event['key'].split('/')[1]} › " if history.is_nested(event) else ""
+    inside = f"{event['key'].split('/')[-3]} › " if history.is_nested(event) else ""
     error = event.get("error")
     detail = one_line(error, LONGEST) if error else brief(original.get("value"), 120)
     if event.get("tries", 1) > 1:
@@ -137,5 +140,11 @@ def _note(note: Event) -> Told:
         return (
             ("checks", "Refuse the draft", "problem", one_line(found, LONGEST)) if found else None
         )
+    if note["kind"] == "verdict":
+        (verdict,) = history.verdicts([note])
+        status, why = "yes" if verdict.passed else "no", one_line(verdict.why, LONGEST)
+        return "review", f"Checks ({verdict.by}): {verdict.criterion}", status, why
+    if note["kind"] == "value":  # an agent's own bookkeeping
+        return None
     what = "Takes up the new goal" if note["kind"] == "goal" else f"Notes {note['kind']}"
     return "agent", what, "", one_line(note["text"], LONGEST)

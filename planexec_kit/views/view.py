@@ -1,4 +1,4 @@
-"""A view is HTML for people, with a text twin that holds the same content for tests and terminals."""
+"""A view is HTML for people, with a text twin that holds its content for tests and terminals."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -73,6 +73,14 @@ def marked(status: str, text: str, word: str | None = None) -> View:
     """A sentence after its status."""
     html = f"{markup.pill(status, word)} {markup.escape(text)}"
     return View(markup.div(html, f"margin:3px 0;{markup.WRAP}"), f"[{word or status}] {text}")
+
+
+def badge(status: str) -> View:
+    return View(markup.pill(status), status)
+
+
+def aside(text: str) -> View:
+    return View(markup.aside(text), text)
 
 
 def lines(views: Sequence[View]) -> View:

@@ -5,6 +5,7 @@ from functools import cache
 
 import ipywidgets
 
+from planexec_kit.runtime import history
 from planexec_kit.runtime.history import Events
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
@@ -97,8 +98,7 @@ def _context(moment: Moment) -> str:
     entries = list(moment.context.items())
     if not entries:
         return markup.aside("Empty: no step has finished.")
-    latest = moment.events[-1]
-    fresh = latest["step"] if latest["event"] == "result" and "error" not in latest else None
+    fresh = next(iter(history.results(moment.events[-1:])), None)
     earlier = len(entries) - MOST_ENTRIES
     html = markup.aside(plural(earlier, "earlier result")) if earlier > 0 else ""
     for name, value in entries[-MOST_ENTRIES:]:

@@ -1,0 +1,117 @@
+"""The evidence card: goal, plan, what changed, failure check, evaluation."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from planexec_kit.errors import UsageError
+from planexec_kit.runtime import history
+from planexec_kit.runtime.evidence import Check, Evidence, evidence
+from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.values import as_data
+from planexec_kit.views import markup
+from planexec_kit.views.marks import status_of
+from planexec_kit.views.moment import Moment
+from planexec_kit.views.picture import problem_list, require_run
+from planexec_kit.views.story import in_plan_order
+from planexec_kit.views.tables import table
+from planexec_kit.views.text import brief, clip, one_line, prose
+from planexec_kit.views.view import View, as_view, aside, badge, labelled, lines, marked
+
+Expected = str | Mapping[str, Any] | None
+
+MOST_ACTIONS, MOST_FINDINGS, MOST_PLANS = 40, 5, 4
+LONGEST_PLAN = 3_000
+
+
+def evidence_card(run: Run, expected: Expected = None, change: str | None = None) -> View:
+    """What a run set out to do, what it did, and what to doubt.
+
+    expected: the answer that you expected, in words, or a dict from step id to expected result.
+    change: what you would change in the plan.
+    """
+    if not isinstance(expected, str | Mapping | None):
+        raise UsageError("expected is a sentence, or a dict from step id to expected result.")
+    events = require_run(run, "evidence_card").events
+    found, moment = evidence(in_plan_order(events)), Moment(events)
+    parts = [
+        labelled("1. Goal", _goal(found.goals or [run.goal])),
+        labelled("2. Plan" if found.plans or moment.draft else "2. Trace", _plan(found, moment)),
+        labelled("3. What changed after each action", _actions(found)),
+        labelled("4. Failure check", lines([_check(check) for check in found.checks])),
+        labelled("5. Evaluation", _evaluation(found, moment, expected, change)),
+    ]
+    ruled = (markup.div(part.html, f"border-top:{markup.RULE};padding-top:8px") for part in parts)
+    html = markup.panel(markup.heading("Evidence card") + "".join(ruled))
+    return View(html, f"Evidence card\n{lines(parts).text}")
+
+
+def _goal(goals: Sequence[str]) -> View:
+    changes = [f"Changed to: {goal}" for goal in goals[1:]]
+    return lines([as_view(prose(text)) for text in (goals[0], *changes)])
+
+
+def _listing(text: str) -> View:
+    text = clip(text, LONGEST_PLAN)
+    return View(markup.code_block(text), text)
+
+
+def _plan(found: Evidence, moment: Moment) -> View:
+    shown = found.plans[-MOST_PLANS:]
+    parts = []
+    for version in shown:
+        if len(found.plans) > 1:
+            parts.append(aside(one_line(f"Plan {version.version}. {version.reason}", 400)))
+        parts.append(_listing(str(version.plan)))
+    if moment.draft:
+        parts += [aside("A draft that has not run:"), _listing(moment.draft["text"] or "(none)")]
+        parts += [problem_list(moment.problems)] if moment.problems else []
+    if parts:
+        return lines(parts)
+    steps = " → ".join(action.step for action in found.actions)
+    return as_view(f"No stored plan. {one_line(steps, 600) or 'No calls.'}")
+
+
+def _actions(found: Evidence) -> View:
+    rows = []
+    for action in found.actions:
+        call = one_line(action.call if action.call != "..." else f"{action.step} = ...", 160)
+        status = badge(status_of(action.outcome))
+        rows.append([View(markup.code(call), call), status, one_line(action.changed, 400)])
+    if not rows:
+        return as_view("Nothing: no tool was called.")
+    return table(rows, header=["Action", "Status", "What changed"], limit=MOST_ACTIONS)
+
+
+def _check(check: Check) -> View:
+    name = check.name.capitalize()
+    if check.passed:
+        return marked("yes", name, "none found")
+    found = [marked("advice", f"{name}: {one_line(f.text, 400)}", "found") for f in check.findings]
+    rest = len(found) - MOST_FINDINGS
+    return lines(found[:MOST_FINDINGS] + [aside(f"and {rest:,} more")] * (rest > 0))
+
+
+def _evaluation(found: Evidence, moment: Moment, expected: Expected, change: str | None) -> View:
+    rows: dict[str, Any] = {"Status": marked(found.status, prose(found.reason))}
+    if isinstance(expected, str):
+        rows["Expected"] = expected
+    rows["Actual"] = as_view("No answer." if found.answer is None else prose(found.answer))
+    if isinstance(expected, Mapping):
+        context = moment.context
+        rows |= {f"Step {step}": _compared(context, step, expected[step]) for step in expected}
+    if verdicts := history.verdicts(moment.events):
+        rows["Review"] = lines(
+            [marked("yes" if v.passed else "no", prose(v.criterion), v.result) for v in verdicts]
+        )
+    if change:
+        rows["What to change"] = change
+    return table([[View(f"<b>{markup.escape(k)}</b>", k), value] for k, value in rows.items()])
+
+
+def _compared(context: Mapping[str, Any], step: str, expected: Any) -> View:
+    wanted = as_data(expected)
+    if step not in context:
+        return marked("no", f"Expected {brief(wanted)}, but the step has no result.", "differs")
+    if context[step] == wanted:
+        return marked("yes", brief(wanted), "as expected")
+    return marked("no", f"Expected {brief(wanted)}, got {brief(context[step])}.", "differs")
