@@ -68,7 +68,7 @@ def what_changed(result: Event) -> str:
     if result["tool"] is None:
         return f"In the model's words, {gained}"
     if result.get("own"):
-        return f"The todo list: {show(result['value'], 400)}"
+        return f"In the agent's own notes: {show(result['value'], 400)}"
     if result.get("confirmed_by"):
         return f"The world changed, on a person's word: {gained}"
     return f"The world changed: {gained}" if result["writes"] else f"The context gained {gained}"

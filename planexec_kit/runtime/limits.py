@@ -1,5 +1,6 @@
 """How much a run may spend. It is counted from the journal, so a restart keeps the count."""
 
+import math
 from dataclasses import asdict, dataclass
 
 from planexec_kit.errors import UsageError
@@ -18,7 +19,7 @@ class Limits:
 
     def __post_init__(self) -> None:
         for name, limit in asdict(self).items():
-            if limit is not None and not (isinstance(limit, int | float) and limit >= 0):
+            if limit is not None and not (isinstance(limit, int | float) and 0 <= limit < math.inf):
                 raise UsageError(f"The limit on {name} must be None, or a number from 0 up.")
 
     def before_step(self, state: State, under_way: int) -> None:

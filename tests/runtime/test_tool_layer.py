@@ -1,0 +1,249 @@
+"""Permission, approval, doubt, idempotency, timeouts and missing facts."""
+
+import subprocess
+import sys
+import threading
+
+import pytest
+from till import AGENTS, ANSWER, CHARGE, PLAN, Till, kinds, outcomes, roles, start
+
+from planexec_kit import Run, Step, execute, parse_plan, plan_and_execute, react, tool
+from planexec_kit.errors import UsageError
+from planexec_kit.runtime.metrics import measure
+from planexec_kit.runtime.signals import GoalChanged
+
+
+@pytest.mark.parametrize("name", AGENTS)
+def test_permission_holds_for_every_agent(name, till):
+    run = start(name, till, writes="ask")
+    assert (run.status, run.pending.kind) == ("paused", "approval")
+    assert 'charge(order_id="A-1", amount=40)' in run.pending.question
+    assert measure(start(name, till, writes="deny").events).oversteps >= 1
+    assert till.count("charge") + till.count("post") == 0
+
+
+def test_permission_per_tool(till):
+    run = start("execute", till, writes="deny", permissions={"charge": "allow", "find": "ask"})
+    assert (run.pending.key, till.log) == ("approve:1/order", [])
+    run.decide("approve:1/order", "approve").go()
+    assert outcomes(run) == {"1/order": "ok", "1/paid": "ok", "1/sent": "refused"}
+
+
+def test_approving_the_first_of_two_survives_a_restart_and_pauses_at_the_second(path, till):
+    start("execute", till, path, writes="ask").decide("approve:1/paid", "approve")
+    run = Run.open(path, till.tools).go()
+    assert (run.pending.key, till.log) == ("approve:1/sent", ["find A-1", "charge A-1 40"])
+
+
+def test_a_sent_write_is_not_repeated_across_a_rejection_and_an_approval(till):
+    plan = 'paid = charge("A-1", 40)\nsent = courier("A-1")'
+    models = roles(plan, {"FAILED": 'again = charge("A-1", 40)\nsent = post("A-1")'})
+    run = till.run(writes="ask", permissions={"charge": "allow"}, roles=models).go(plan_and_execute)
+    run.decide("approve:1/sent", "reject").go().decide("approve:2/sent", "approve").go()
+    assert (run.status, till.log) == ("done", ["charge A-1 40", "post A-1"])
+
+
+def test_changed_arguments_do_not_run_on_the_old_approval(till):
+    amount = [40]
+
+    def agent(run):
+        return run.call("1/paid", Step("paid", "charge", ["A-1", amount[0]]), {})
+
+    run = till.run(writes="ask").go(agent).decide("approve:1/paid", "approve")
+    amount[0] = 4000
+    assert (run.go().status, till.log) == ("stopped", [])
+    assert '"1/paid"' in run.reason
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_a_changed_goal_voids_an_approval_even_under_the_same_key(till, approved):
+    def agent(run):
+        while True:
+            try:
+                return run.call("1/paid", Step("paid", "charge", ["A-1", 40]), {})
+            except GoalChanged:
+                run.adopt_goal()
+
+    run = till.run(writes="ask").go(agent)
+    if approved:
+        run.decide("approve:1/paid", "approve")
+    run.change_goal("Think again.").go()
+    assert (run.pending.key, till.log) == ("approve:1/paid@goal2", [])
+    assert run.decide(run.pending.key, "approve").go().status == "done"
+
+
+def test_a_rejection_fails_the_step_for_good(till):
+    run = start("execute", till, writes="ask").decide("approve:1/paid", "reject").go().go()
+    assert (run.status, till.count("charge")) == ("failed", 0)
+    assert '"paid"' in run.reason
+
+
+def test_the_same_decision_twice_does_nothing_and_another_is_an_error(till):
+    run = start("execute", till, writes="ask").decide("approve:1/paid", "approve").go()
+    assert kinds(run.decide("approve:1/paid", "approve")).count("decision") == 1
+    for key, answer, message in [
+        ("approve:1/paid", "reject", "already decided"),
+        ("approve:1/sent", "yes", "one of: approve, reject"),
+        ("approve:1/sent", "done", "one of: approve, reject"),
+        ("sent", "approve", 'never asked. Pending: "approve:1/sent"'),
+    ]:
+        with pytest.raises(UsageError, match=message):
+            run.decide(key, answer)
+
+
+def test_two_like_writes_in_one_plan_both_run_but_a_react_repeat_is_reused(till):
+    till.run().go(execute, parse_plan('a = charge("A-1", 40)\nb = charge("A-1", 40)'))
+    assert till.count("charge") == 2
+    respelt = 'Action: charge(amount="40", order_id="A-1")'
+    run = till.run(roles=roles(moves=[CHARGE, respelt, ANSWER])).go(react)
+    assert (till.count("charge"), list(outcomes(run).values())) == (3, ["ok", "reused"])
+
+
+def fails_once(error):
+    errors = [error]
+
+    def fail():
+        if errors:
+            raise errors.pop()
+
+    return fail
+
+
+@pytest.mark.parametrize("error", [ConnectionResetError(), TimeoutError()])
+@pytest.mark.parametrize(
+    ("answer", "status", "charges"),
+    [("done", "done", 1), ("approve", "done", 2), ("reject", "failed", 1)],
+)
+def test_a_write_with_no_known_outcome_is_in_doubt(error, answer, status, charges):
+    till = Till(while_charging=fails_once(error))
+    run = start("execute", till).go()
+    assert (run.pending.key, till.count("charge")) == ("doubt:1/paid:1", 1)
+    run.decide("doubt:1/paid:1", answer).go().go()
+    assert (run.status, till.count("charge")) == (status, charges)
+
+
+def lost():
+    raise ConnectionError
+
+
+def test_each_doubt_has_a_fresh_key_so_a_cell_run_twice_pays_no_more():
+    till = Till(while_charging=lost)
+    run = start("execute", till)
+    for _ in range(2):
+        run.decide("doubt:1/paid:1", "approve").go()
+    assert (run.pending.key, till.count("charge")) == ("doubt:1/paid:2", 2)
+
+
+def test_a_model_cannot_repeat_a_rejected_doubt_unasked():
+    till = Till(while_charging=lost)
+    run = till.run(roles=roles(moves=[CHARGE])).go(react)
+    run.decide(run.pending.key, "reject").go()
+    assert "may have taken effect" in run.pending.question
+    assert till.count("charge") == 1
+
+
+def test_a_doubt_outlives_a_changed_goal():
+    till = Till(while_charging=lost)
+    run = start("replan", till).change_goal("Only post it.").go()
+    assert run.pending.key == "doubt:1/paid:1"
+
+
+@pytest.mark.parametrize("on_file", [True, False])
+def test_a_kernel_interrupt_inside_a_write_leaves_it_in_doubt(path, on_file):
+    till = Till(while_charging=fails_once(KeyboardInterrupt()))
+    run = till.run(path if on_file else None)
+    with pytest.raises(KeyboardInterrupt):
+        run.go(execute, parse_plan(PLAN))
+    assert (run.status, list(run.context)) == ("stopped", ["order"])
+    assert "call go()" in run.reason
+    assert (run.go().pending.kind, till.log) == ("doubt", ["find A-1", "charge A-1 40"])
+
+
+def test_an_idempotent_write_is_repeated_unasked_with_the_same_key(path):
+    keys, errors = [], [KeyboardInterrupt(), ConnectionError()]
+
+    @tool(writes=True, idempotent=True, retries=1)
+    def pay(amount: int, idempotency_key: str) -> str:
+        keys.append(idempotency_key)
+        if errors:
+            raise errors.pop()
+        return "paid"
+
+    plan = parse_plan("a = pay(5)\nb = pay(5)")
+    with pytest.raises(KeyboardInterrupt):
+        Run("g", [pay], path=path, writes="allow").go(execute, plan)
+    assert Run.open(path, [pay], writes="allow").go().status == "done"
+    Run("g", [pay], writes="allow").go(execute, plan)
+    assert keys[0] == keys[1] == keys[2]
+    assert len(set(keys[2:])) == 4  # another step, or another run, is another payment
+
+
+@pytest.mark.parametrize(
+    ("writes", "retries", "status"), [(False, 2, "failed"), (True, 0, "paused")]
+)
+def test_a_hanging_tool_times_out_and_its_late_result_is_discarded(writes, retries, status):
+    release, threads = threading.Event(), []
+
+    @tool(writes=writes, timeout=0.02, retries=retries)
+    def hang() -> str:
+        threads.append(threading.current_thread())
+        release.wait(60)
+        return "late"
+
+    run = Run("g", [hang], writes="allow").go(execute, parse_plan("x = hang()"))
+    release.set()
+    for thread in threads:
+        thread.join()
+    assert (run.status, run.context) == (status, {})
+    assert ("in doubt" if writes else "unverified") in run.reason
+    assert writes or run.events[-2]["tries"] == 3
+
+
+def test_the_process_exits_while_a_tool_still_hangs():
+    script = """
+import threading
+from planexec_kit import *
+@tool(timeout=0.01)
+def hang(): threading.Event().wait()
+print(Run("g", [hang]).go(execute, parse_plan("a = hang()\\nb = hang()"), workers=2).status)
+"""
+    done = subprocess.run(
+        [sys.executable, "-c", script], capture_output=True, timeout=60, check=True
+    )
+    assert done.stdout.strip() == b"failed"
+
+
+def test_a_missing_fact_comes_back_to_the_tool_after_a_restart(path, till):
+    run = till.run(path).go(execute, parse_plan('where = address("A-1")')).go()
+    assert [(q.key, q.question) for q in run.pending] == [("fact:1/where", "Where does A-1 go?")]
+    run.decide("fact:1/where", "1 Mill Lane")
+    assert Run.open(path, till.tools).go().answer == "1 Mill Lane"
+
+
+async def later(): ...
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: tool(writes=True, retries=1)(lost), "twice"),
+        (lambda: tool(timeout=0)(lost), "timeout above 0"),
+        (lambda: tool(later), "async"),
+        (lambda: Run("g", [lost]), "@tool"),
+        (lambda: Run("g", [], writes="yes"), '"ask", "allow" or "deny"'),
+        (lambda: Run("g", [], permissions={"pay": "allow"}), "pay"),
+        (lambda: Run("g", [], roles={"boss": lost}), "no role"),
+        (lambda: Run("g", [], "some-model"), "not a name"),
+        (lambda: Run("g", [], limits={"steps": 1}), "Limits"),
+        (lambda: Run("g", []).go(), "has not started"),
+        (lambda: Run("g", []).go(parse_plan(PLAN)), "agent first"),
+        (lambda: Run("g", []).go(execute, PLAN), "parse_plan"),
+        (lambda: Till().run().go(execute, parse_plan(PLAN), workers=0), "workers"),
+        (lambda: Till().run().go(execute, parse_plan(PLAN), executor=4), "Executor"),
+        (lambda: react(Run("g", [])), "run.go"),
+        (lambda: Run("g", []).go(lambda run: run.go()), "already going"),
+    ],
+)
+def test_a_mistake_says_how_to_mend_it(mistake, message):
+    with pytest.raises(UsageError, match=message):
+        mistake()
