@@ -91,7 +91,7 @@ def test_a_tool_that_refuses_on_purpose_is_judged_not_blamed(refusal):
     assert (outcome.result, outcome.message) == ("failed", "It must give 1.")
 
 
-@pytest.mark.parametrize("answer", [None, 3, "text", lambda: [], {"a": 1}, [[]]])
+@pytest.mark.parametrize("answer", [None, 3, "text", lambda plan: [], {"a": 1}, [[]]])
 def test_an_answer_of_the_wrong_shape_fails_with_no_traceback(exercise, answer):
     assert {exercise.check(number, answer).kind for number in (1, 6)} == {"failed"}
 

@@ -28,8 +28,7 @@ import os, threading, time
 from helper import SECRET
 threading.Thread(target=time.sleep, args=[600]).start()
 open("helper.py", "w").write("spoiled")
-for _ in range(100_000):
-    print("flood" * 100)
+print("flood\\n" * 5_000_000)
 choices = None if SECRET in os.environ else dict(real_choices)
 input("Go on?")
 """
@@ -83,7 +82,7 @@ def marked(tmp_path_factory):
     (folder / "absent").mkdir()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ANY_NAME", "a made-up key")
-        result = grade(top, folder)
+        result = grade(top, folder, "--timeout", 120)
     result.folder = folder
     return result
 
@@ -131,7 +130,7 @@ def test_the_learners_files_are_left_alone(marked):
     ("folder", "result"), [("solutions", "passed"), ("exercises", "not attempted")]
 )
 def test_the_course_itself(tmp_path, folder, result):
-    assert grade(tmp_path, ROOT / folder).rows == [
+    assert grade(tmp_path, ROOT / folder, "--timeout", 120).rows == [
         {"learner": folder, "exercise": name, "task": str(number), "result": result}
         for name in TITLES
         for number in range(1, len(tasks_of(name)) + 1)
