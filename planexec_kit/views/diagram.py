@@ -127,12 +127,12 @@ def _mark_problems(boxes: Sequence[Box], problems: Sequence[Problem]) -> None:
 
 def summarised(diagram: Diagram) -> Diagram:
     """A huge diagram cut down to its start, its trouble and its end. Any other is unchanged."""
-    boxes = diagram.boxes
-    if len(boxes) <= MOST_BOXES:
+    if len(diagram.boxes) <= MOST_BOXES:
         return diagram
+    boxes = [box for box in diagram.boxes if box.status != "missing"]  # those come last
     troubled = [index for index, box in enumerate(boxes) if box.status not in UNREMARKABLE]
     summary, moved, previous = Diagram(), {}, -1
-    for index in sorted({*range(SAMPLE), *troubled[:SAMPLE], len(boxes) - 1}):
+    for index in sorted({*range(len(boxes))[:SAMPLE], *troubled[:SAMPLE], len(boxes) - 1}):
         if skipped := index - previous - 1:
             gap = len(summary.boxes)
             summary.boxes.append(Box(f"… {plural(skipped, 'more step')}"))

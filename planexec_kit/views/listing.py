@@ -27,7 +27,9 @@ def source(*things: Any) -> View:
     style = f"{GROUND};{markup.MONO};padding:12px 14px;line-height:1.5;white-space:pre"
     module = getattr(things[0], "__module__", None) or getattr(things[0], "__name__", "")
     origin = markup.aside(f"From {module}") if module.startswith("planexec_kit") else ""
-    return View(origin + markup.div(coloured, f"{style};border:{markup.RULE}"), text)
+    return View(
+        f'{origin}<pre style="{style};margin:0;border:{markup.RULE}">{coloured}</pre>', text
+    )
 
 
 def _source_of(thing: Any) -> str:

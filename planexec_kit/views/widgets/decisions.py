@@ -2,10 +2,12 @@
 
 import json
 import time
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets
 
+from planexec_kit.runtime import history
 from planexec_kit.runtime.decisions import Question
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
@@ -68,7 +70,7 @@ class DecisionPanel(Panel):
         inputs = [controls([approve, reject])]
         if question.kind == "doubt":
             box = ipywidgets.Text(placeholder="Its result, if you know it")
-            happened = button("It happened", lambda: self.decide(key, "done", _result(box.value)))
+            happened = button("It happened", lambda: self._happened(key, box.value))
             approve.description, approve.button_style = "Approve a second try", "warning"
             inputs = [controls([box, happened, approve, reject])]
         elif question.kind == "fact":
@@ -100,10 +102,12 @@ class DecisionPanel(Panel):
         box.observe(relabel, "value")
         return [box, controls([approve, reject])]
 
-
-def _result(typed: str) -> Any:
-    """JSON if it is JSON, and otherwise the text itself."""
-    try:
-        return json.loads(typed)
-    except (ValueError, RecursionError):
-        return typed.strip() or None
+    def _happened(self, key: str, typed: str) -> None:
+        """The typed result is text if the tool returns text, and otherwise JSON if it is JSON."""
+        asked = [e for e in history.of_kind(self.run.events, "question") if e["key"] == key]
+        tool = self.run.tools.get(asked[-1]["about"]["tool"])
+        result: Any = typed.strip() or None
+        if tool is None or tool.returns is not str:
+            with suppress(ValueError, RecursionError):
+                result = json.loads(typed)
+        self.decide(key, "done", result)
