@@ -115,7 +115,12 @@ def is_accident(error: Exception) -> bool:
 
 def their_frames(error: BaseException) -> list[traceback.FrameSummary]:
     frames = traceback.extract_tb(error.__traceback__)
-    return [frame for frame in frames if not frame.filename.startswith(NOT_THEIRS)]
+    lines: dict[object, traceback.FrameSummary] = {}  # a comprehension or a recursion repeats one
+    for frame in frames:
+        if not frame.filename.startswith(NOT_THEIRS):
+            line = (frame.filename, frame.lineno)
+            lines[line] = lines.pop(line, frame)
+    return list(lines.values())
 
 
 def describe(error: BaseException) -> str:

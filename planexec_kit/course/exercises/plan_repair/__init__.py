@@ -13,7 +13,7 @@ TASKS = (
         ("plan_1",),
         repairs.NAMES.judge,
         (
-            "Read the two problems under the diagram. Each names a step and what it lacks.",
+            "Read the two problems listed with the diagram. Each names a step and what it lacks.",
             "Step `course` calls a tool that is not in the list. Step `total` uses a name that no "
             "step has.",
             "The tool is `find_course`, and its result is called `course`.",

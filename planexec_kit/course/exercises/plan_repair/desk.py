@@ -56,9 +56,16 @@ class Desk:
 
     @property
     def tools(self) -> list[Tool]:
-        reads = (self.next_request, self.find_member, self.find_course, self.quote)
-        writes = (self.charge, self.book, self.send_email)
-        return [*map(tool, (*reads, self.require_seats)), *map(tool(writes=True), writes)]
+        return [
+            tool(self.next_request),
+            tool(self.find_member),
+            tool(self.find_course),
+            tool(self.quote),
+            tool(self.require_seats),
+            tool(writes=True)(self.charge),
+            tool(writes=True)(self.book),
+            tool(writes=True)(self.send_email),
+        ]
 
     def next_request(self) -> Request:
         """The request that is waiting."""
