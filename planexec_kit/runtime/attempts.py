@@ -1,6 +1,7 @@
 """Run one function with a timeout and retries. This part may run in another process."""
 
 import contextvars
+import pickle
 import queue
 import threading
 import time
@@ -37,6 +38,14 @@ def need_fact(question: str) -> Any:
     if facts[question] is None:
         raise ToolError(f"Nobody could answer: {question}")
     return facts[question]
+
+
+def copy_of(value: Any) -> Any:
+    """A deep copy. Pickle is much the quicker, but cannot take a class made inside a function."""
+    try:
+        return pickle.loads(pickle.dumps(value))
+    except (pickle.PicklingError, AttributeError, TypeError):
+        return deepcopy(value)
 
 
 class Attempt(NamedTuple):
@@ -84,7 +93,7 @@ class Job:
 
     def call(self) -> Any:
         # Copies, or a tool that changed its input would make a live run differ from its replay.
-        arguments = {name: deepcopy(value) for name, value in self.arguments.items()}
+        arguments = {name: copy_of(value) for name, value in self.arguments.items()}
         token = known_facts.set(self.facts)
         try:
             return self.function(**arguments)

@@ -77,9 +77,11 @@ class JournalFile:
             if line.startswith(OPENING):
                 raise self.damaged()
             raise JournalError(f"{self.path.name} is not a run's journal: line 1 names no format.")
-        if header.get("version") != VERSION:
+        if not isinstance(header.get("version"), int):
+            raise self.damaged()
+        if header["version"] != VERSION:
             raise JournalError(
-                f"{self.path.name} has format version {header.get('version')}, and this kit reads "
+                f"{self.path.name} has format version {header['version']}, and this kit reads "
                 f"version {VERSION}. Upgrade to a newer planexec-kit. The file is untouched."
             )
 

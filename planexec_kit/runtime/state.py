@@ -72,6 +72,7 @@ class State:
 
     def on_write(self, event: Event) -> None:
         self.requests[event["key"]] = event
+        self.open_questions.pop(f"approve:{event['key']}", None)  # it may be allowed by now
         self.starts[event["key"]] += 1
         self.unsettled.add(event["key"])
         self.unknown_writes[identity(event)] = event["key"]

@@ -51,10 +51,10 @@ def refuse_losses(data: Any) -> None:
     if isinstance(data, float) and not math.isfinite(data):
         raise Lossy(f"it holds {data}. Return None for a missing number.")
     if isinstance(data, dict):
-        if len({str(key) for key in data}) < len(data):
+        if len(set(map(str, data))) < len(data):
             raise Lossy("two of its keys are the same as text. Use text for keys.")
         data = list(data.values())
-    if isinstance(data, list | tuple | set | frozenset):
+    if isinstance(data, (list, tuple, set, frozenset)):
         for item in data:
             if type(item) not in (str, int):
                 refuse_losses(item)
@@ -119,14 +119,16 @@ def as_data(value: Any) -> Any:
 
 def steady(value: Any) -> Any:
     """The value with its sets in order, and with words for the numbers that JSON lacks."""
+    if type(value) in (str, int):
+        return value
     if isinstance(value, dict):
         return {key: steady(item) for key, item in value.items()}
-    if isinstance(value, set | frozenset):
+    if isinstance(value, (list, tuple)):
+        return [steady(item) for item in value]
+    if isinstance(value, (set, frozenset)):
         return sorted(value, key=repr)
     if isinstance(value, float) and not math.isfinite(value):
         return str(value)
-    if isinstance(value, list | tuple):
-        return [steady(item) for item in value]
     return value
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import suppress
+from dataclasses import dataclass
 
 import pytest
 from till import AGENTS, PLAN, Till, kinds, roles, says, start
@@ -93,6 +94,23 @@ def test_a_tool_that_changes_its_input_changes_nothing_else():
     run = Run("g", [make, grow]).go(execute, parse_plan("a = make()\nb = grow(a)\nc = grow(a)"))
     run.context["a"]["items"].clear()
     assert run.context == {"a": {"items": [1]}, "b": 2, "c": 2}
+
+
+def test_a_result_of_a_class_made_inside_a_function_is_handed_on_as_a_copy():
+    @dataclass
+    class Box:
+        items: list[int]
+
+    @tool
+    def make() -> Box:
+        return Box([1])
+
+    @tool
+    def take(box: Box) -> int:
+        return box.items.pop()
+
+    run = Run("g", [make, take]).go(execute, parse_plan("a = make()\nb = take(a)\nc = take(a)"))
+    assert run.context == {"a": Box([1]), "b": 1, "c": 1}
 
 
 def test_an_answer_is_not_mistaken_for_an_equal_result_of_another_type(till):

@@ -128,6 +128,9 @@ def test_a_newer_version_is_refused(path, till):
     with pytest.raises(JournalError, match=r"version 2.*Upgrade"):
         till.run(path)
     assert path.read_bytes() == newer
+    path.write_bytes(newer.replace(b'"version":2', b'"version":"1"', 1))
+    with pytest.raises(JournalError, match="damaged at line 1"):
+        till.run(path)
 
 
 @pytest.mark.parametrize("content", [b"my notes", b"a,b\n1,2\n", b'{"a": 1}\n', b"[1]"])

@@ -142,6 +142,12 @@ def test_a_model_cannot_repeat_a_rejected_doubt_unasked():
     assert till.count("charge") == 1
 
 
+def test_an_approval_that_is_no_longer_needed_is_no_longer_pending(path):
+    till = Till(while_charging=lost)
+    start("execute", till, path, writes="ask")
+    assert [question.kind for question in start("execute", till, path).pending] == ["doubt"]
+
+
 def test_a_doubt_outlives_a_changed_goal():
     till = Till(while_charging=lost)
     run = start("replan", till).change_goal("Only post it.").go()
