@@ -8,6 +8,7 @@ from typing import Any
 from planexec_kit.errors import KitError
 
 MAX_MEGABYTES = 100
+IS_CODE = {"code": True, "markdown": False, "raw": False}  # any other kind of cell is damage
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,9 @@ def read_code_cells(path: Path) -> list[CodeCell]:
         if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
             raise KitError(f"{path.name} is over {MAX_MEGABYTES} MB. Clear its outputs.")
         notebook = json.loads(path.read_bytes())  # finds UTF-8, -16 or -32, with or without a BOM
-        return [code_cell(cell) for cell in notebook["cells"] if cell["cell_type"] == "code"]
+        return [code_cell(cell) for cell in notebook["cells"] if IS_CODE[cell["cell_type"]]]
     except OSError as error:
-        cause = str(error.strerror)
+        raise KitError(f"{path.name} cannot be read: {error.strerror}.") from None
     except UnicodeError:
         cause = "it is not UTF-8 text"
     except json.JSONDecodeError as error:

@@ -43,7 +43,7 @@ class Worker:
         self.faults = dict(job.lost)  # step -> what went wrong in it
         self.checked: dict[object, Sequence[object]] = {}  # task -> what the notebook had checked
         options = {"ast_node_interactivity": "none", "xmode": "Minimal"}
-        self.shell = Shell.instance(
+        self.shell: InteractiveShell = Shell.instance(
             config=Config(HistoryManager={"enabled": False}, InteractiveShell=options)
         )
 

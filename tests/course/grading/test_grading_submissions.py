@@ -92,6 +92,7 @@ def test_a_notebook_is_read_as_windows_may_save_it(tmp_path, encoding):
         (b'{\n<<<<<<< HEAD\n"cells": []}', "not JSON at line 2"),
         (b'{"cells": ["\xe9"]}', "not UTF-8"),
         (b"[]", "cells"),
+        (b'{"cells": [{"cell_type": "Code", "source": ""}]}', "cells"),
         (b'{"cells": [{"cell_type": "code", "source": 3}]}', "cells"),
         pytest.param(b"[" * 100_000, "cells", id="deep"),
     ],
