@@ -1,5 +1,6 @@
 """Pictures, tables and pages. Leave one as a cell's value to see it; print it for its text."""
 
+from planexec_kit.views.board import todo_board
 from planexec_kit.views.card import evidence_card
 from planexec_kit.views.conversation import transcript
 from planexec_kit.views.listing import source
@@ -23,6 +24,7 @@ __all__ = [
     "stack",
     "table",
     "timeline",
+    "todo_board",
     "trace",
     "transcript",
 ]

@@ -33,7 +33,7 @@ def transcript(run: Run, key: str | None = None) -> View:
 
 
 def _exchange(call: Event, sent: list[Message], repeated: int) -> View:
-    origin = SOURCES.get(call["source"], call["source"])
+    origin = SOURCES.get(call["source"], str(call["source"]))
     if call["model"] and call["source"] != "scripted":
         origin += f" ({call['model']})"
     if call["prompt_tokens"] is not None and call["completion_tokens"] is not None:

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from html import escape
+from itertools import pairwise
 from math import ceil
 
 import graphviz
 
 from planexec_kit.views import marks
-from planexec_kit.views.diagram import Arrow, Box, Diagram
+from planexec_kit.views.diagram import ARROW_WORDS, Arrow, Box, Diagram
 from planexec_kit.views.text import ems, one_line, wrap
 
 SANS, MONO = "Helvetica,Arial,sans-serif", "Menlo,Consolas,monospace"
@@ -24,7 +25,7 @@ WIDEST_STATUS = max(ems(marks.signed(status)) for status in marks.MARKS)
 ARROW_STYLES = {
     "handoff": {},
     "wait": {"style": "dashed", "arrowhead": "empty"},
-    "then": {"style": "dotted", "arrowhead": "vee"},
+    "then": {"style": "dotted", "penwidth": "1.6", "arrowhead": "vee"},
     "wrong": {"color": marks.RED.line, "fontcolor": marks.RED.ink, "penwidth": "1.4"},
 }
 
@@ -76,18 +77,36 @@ def to_dot(diagram: Diagram, layout: Layout, caption: str = "", steady: bool = F
         label = _box_label(box, steady)
         graph.node(f"n{index}", label, style=style, color=shade.line, fillcolor=shade.fill)
     for arrow in layout.arrows:
-        hidden = {"style": "invis"} if diagram.boxes[arrow.head].hidden else {}
-        text = arrow.label or ("waits" if arrow.kind == "wait" else "")
-        ink = marks.RED.ink if arrow.kind == "wrong" else MUTED
-        rows = "".join(_rows(text, SMALL_SIZE, ink, mono=True, limit=48, width=130))
-        label = _table(rows, padding=2) if rows else " "
-        look = ARROW_STYLES[arrow.kind] | hidden | {"fontsize": str(SMALL_SIZE)}
-        if arrow.tail > arrow.head and diagram.boxes[arrow.tail].status != "missing":
-            # Laid out forwards and drawn backwards, so that the steps keep their written order.
-            graph.edge(f"n{arrow.head}", f"n{arrow.tail}", label, dir="back", **look)
-        else:
-            graph.edge(f"n{arrow.tail}", f"n{arrow.head}", label, **look)
+        _add_arrow(graph, arrow, diagram)
+    if layout.sideways:
+        _keep_written_order(graph, diagram)
     return str(graph.source)
+
+
+def _add_arrow(graph: graphviz.Digraph, arrow: Arrow, diagram: Diagram) -> None:
+    text = arrow.label or ARROW_WORDS[arrow.kind].strip(" ()")
+    ink = marks.RED.ink if arrow.kind == "wrong" else MUTED
+    rows = "".join(_rows(text, SMALL_SIZE, ink, mono=True, limit=48, width=130))
+    look = ARROW_STYLES[arrow.kind] | {"label": _table(rows, padding=2)}
+    if diagram.boxes[arrow.head].hidden:
+        look["style"] = "invis"
+    if arrow.tail > arrow.head and diagram.boxes[arrow.tail].status != "missing":
+        # Laid out forwards and drawn backwards, so that the steps keep their written order.
+        graph.edge(f"n{arrow.head}", f"n{arrow.tail}", dir="back", **look)
+    else:
+        graph.edge(f"n{arrow.tail}", f"n{arrow.head}", **look)
+
+
+def _keep_written_order(graph: graphviz.Digraph, diagram: Diagram) -> None:
+    """Sideways, Graphviz stacks unconnected steps from the bottom up. Hidden edges prevent it."""
+    boxes = diagram.boxes
+    led_to = {
+        a.head for a in diagram.arrows if a.tail < a.head or boxes[a.tail].status == "missing"
+    }
+    firsts = [f"n{index}" for index in range(len(boxes)) if index not in led_to]
+    with graph.subgraph(graph_attr={"rank": "same"}) as column:
+        for above, below in pairwise(firsts):
+            column.edge(above, below, style="invis")
 
 
 def _box_label(box: Box, steady: bool) -> str:

@@ -33,7 +33,7 @@ def source(*things: Any) -> View:
 
 
 def _source_of(thing: Any) -> str:
-    target = thing.fget if isinstance(thing, property) else thing
+    target: Any = thing.fget if isinstance(thing, property) else thing
     try:
         written = inspect.getsource(target)
     except (OSError, TypeError):

@@ -1,5 +1,6 @@
 """When each call ran. Measured times stay inside the image, so the rest never varies."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from html import escape
@@ -115,10 +116,10 @@ def _svg(bars: list[Bar], path: list[Bar], span: float) -> str:
         _text(MARGIN, 21, f"{_duration(whole)} in all", INK),
         _text(width - MARGIN, 21, f"◆ critical path: {chain}", CRITICAL, "end"),
     ]
-    for quarter in range(5):
-        x = left + TRACK * quarter / 4
+    for tick in _ticks(axis):
+        x = left + TRACK * tick / axis
         parts.append(f'<path d="M{x} {TOP}V{bottom}" stroke="#e2e6ec"/>')
-        parts.append(_text(x, bottom + 16, _duration(axis * quarter / 4), MUTED, "middle"))
+        parts.append(_text(x, bottom + 16, _duration(tick), MUTED, "middle"))
     for number, bar in enumerate(bars):
         x, y = left + TRACK * bar.start / axis, TOP + ROW * number
         length, on_path = max(2.0, TRACK * bar.seconds / axis), bar.key in critical
@@ -133,6 +134,13 @@ def _svg(bars: list[Bar], path: list[Bar], span: float) -> str:
     size = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
     font = f'font-family="{SANS}" font-size="{FONT}"'
     return f'<svg xmlns="http://www.w3.org/2000/svg" {size} {font}>{"".join(parts)}</svg>'
+
+
+def _ticks(axis: float) -> list[float]:
+    """At most six round times, from zero."""
+    unit = 10.0 ** math.floor(math.log10(axis / 5))
+    gap = next(unit * times for times in (1, 2, 5, 10) if axis / (unit * times) < 6)
+    return [gap * number for number in range(int(axis / gap) + 1)]
 
 
 def _text(x: float, y: float, text: str, ink: str, anchor: str = "start") -> str:
