@@ -5,7 +5,7 @@ from planexec_kit.agents.prompting import conversation
 from planexec_kit.runtime.run import Run
 
 WRITER = """\
-You report the outcome of a task in two or three short sentences. Use only the results shown, \
+You report the outcome of a task in one or two short sentences. Use only the results shown, \
 and quote their figures, dates and ids. \
 A call that FAILED did not happen: say so, and never guess."""
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
+from planexec_kit.agents.habits import read_steps
 from planexec_kit.errors import PlanError, UsageError
 from planexec_kit.plans.checklist import Problem, check_plan
-from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.model import Reply
 from planexec_kit.runtime.run import Run
@@ -14,7 +14,9 @@ from planexec_kit.runtime.signals import Failed
 from planexec_kit.runtime.tools import Tool
 from planexec_kit.runtime.values import digest
 
-NOTHING_REMAINS = re.compile(r"[\s`*#]*(DONE\b|(?i:done|nothing remains)\W*$)")
+DONE = re.compile(r"\bDONE\b|^\W{0,9}(?i:done|nothing remains)\W{0,9}$")
+DONE_LINE = re.compile(r"^(?:\d+[.)] *)?DONE\W{0,9}\Z", re.MULTILINE)
+CALL = re.compile(r"\w\(")
 GIVEN_NAME = re.compile(r"step\d+_*")  # what a call with no name is called
 
 
@@ -48,15 +50,18 @@ def read_draft(
     reply: Reply, finished: Sequence[Step] | None, tools: Mapping[str, Tool], loose: bool
 ) -> tuple[Plan | None, list[Problem]]:
     """The plan that a reply proposes, and what stops it. `finished` is None for a first plan."""
-    if finished is not None and NOTHING_REMAINS.match(without_thinking(reply.text)):
-        return Plan(finished), []
+    text = without_thinking(reply.text)
     if reply.cut_off:
         return None, [Problem(None, "unreadable", "The reply was cut off. Write a shorter plan.")]
+    if finished is not None and DONE.search(text) and not CALL.search(text):
+        return Plan(finished), []
     try:
-        plan = join(finished or (), parse_plan(reply.text).steps, tools)
+        plan = join(finished or (), read_steps(DONE_LINE.sub("", text)), tools)
     except PlanError as error:
         return None, [Problem(None, "unreadable", str(error))]
-    return plan, obstacles(plan, tools, loose)
+    # A step with no tool can wait as a choice, but only behind calls whose results will settle it.
+    new = plan.steps[len(finished or ()) :]
+    return plan, obstacles(plan, tools, loose or not new or new[0].tool is not None)
 
 
 def join(finished: Sequence[Step], new: Sequence[Step], tools: Mapping[str, Tool]) -> Plan:

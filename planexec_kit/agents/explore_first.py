@@ -1,19 +1,21 @@
 """Plan mode: look without touching, propose a plan, and act only once a person has read it."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import partial
 
+from planexec_kit.agents.choices import run_to_choice
 from planexec_kit.agents.plan_loop import pursue_goal
 from planexec_kit.agents.planner import Planner
-from planexec_kit.agents.planner_prompts import PlannerPrompt
-from planexec_kit.agents.prompting import EXAMPLE_BOOK, EXAMPLE_TASK, conversation, task_text
+from planexec_kit.agents.prompting import (
+    EXAMPLE_BOOK,
+    EXAMPLE_MEMBER,
+    EXAMPLE_TASK,
+    conversation,
+    task_text,
+)
 from planexec_kit.agents.react_loop import Looping, ReactLoop
-from planexec_kit.plans.plan import Step
-from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.permissions import READ_ONLY
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.scheduler import run_steps
 from planexec_kit.runtime.signals import GoalChanged
 
 EXPLORER = """\
@@ -26,11 +28,11 @@ When you have the facts, end with "Answer:" in place of an action."""
 
 EXAMPLE_TURNS = (
     "\n".join(line for line in EXAMPLE_TASK.splitlines() if "[writes]" not in line),
-    'Thought: I need the book.\nAction: book = find_book("Emma")',
+    'Thought: I need her branch.\nAction: member = find_member("ada@example.com")',
+    f"Observation: {EXAMPLE_MEMBER}",
+    'Thought: Now look for the book.\nAction: book = find_book("Emma", "North")',
     f"Observation: {EXAMPLE_BOOK}",
-    'Thought: I need the member.\nAction: member = find_member("C-7")',
-    'Observation: {"card": "C-7", "name": "Ada", "branch": "North"}',
-    "Thought: I have the facts.\nAnswer: Emma has isbn 0-14, and C-7 uses the North branch.",
+    "Thought: I have the facts.\nAnswer: Her card is C-7, and North has no free copy of 0-14.",
 )
 
 
@@ -41,15 +43,9 @@ def plan_mode(run: Run, *, replan: str = "on_block", max_replans: int = 2) -> st
     """
     with run.read_only():
         findings = explore(run)
-    prompt = InformedPrompt(findings=findings)
-    planner = Planner(run, replans_left=max_replans, review=True, prompt=prompt)
-    progress = planner.progress
-    progress.side_evidence += [f"(before the plan ran) {finding}" for finding in findings]
-
-    def carry_out(steps: Sequence[Step]) -> None:
-        run_steps(run, steps, progress.context, progress.version)
-
-    return pursue_goal(planner, carry_out, replan)
+    planner = Planner(run, replans_left=max_replans, review=True, findings=findings)
+    planner.progress.side_evidence += [f"(before the plan ran) {found}" for found in findings]
+    return pursue_goal(planner, partial(run_to_choice, run, planner.progress), replan)
 
 
 def explore(run: Run) -> list[str]:
@@ -67,17 +63,3 @@ def explore(run: Run) -> list[str]:
     # Without their names, which the plan cannot use.
     findings = [re.sub(r"^\w+ = ", "", line) for line in loop.evidence if READ_ONLY not in line]
     return list(dict.fromkeys(findings))
-
-
-@dataclass(frozen=True)
-class InformedPrompt(PlannerPrompt):
-    """The planner's usual prompt, with what exploring found."""
-
-    findings: Sequence[str] = ()
-
-    def first_plan(self, run: Run) -> list[Message]:
-        messages = super().first_plan(run)
-        if self.findings:
-            found = "\n".join(self.findings)
-            messages[-1]["content"] += f"\n\nAlready looked up:\n{found}\n\nWrite the plan."
-        return messages

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from planexec_kit.agents.plan_loop import pursue_goal
 from planexec_kit.agents.planner import Planner
-from planexec_kit.agents.planner_prompts import PlannerPrompt
 from planexec_kit.agents.progress import Progress
 from planexec_kit.agents.prompting import evidence_text, task_text
 from planexec_kit.agents.react_loop import Looping, ReactLoop
@@ -13,18 +12,6 @@ from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.scheduler import run_steps
 from planexec_kit.runtime.signals import Blocked
-
-HYBRID_PLANNER = """\
-You are a planner. Reply with a plan and nothing else: one step a line, as
-name = tool(arguments)  # why
-An argument is a value from the goal, or a field of an earlier result, such as book.isbn.
-There is no if, no loop and no print. Use only the listed tools, and only those the goal needs.
-Where the right call depends on a result, leave it to an assistant, as
-name = ...  # what to do in each case"""
-
-HYBRID_EXAMPLE = """\
-book = find_book("Emma")  # Get the isbn
-outcome = ...  # Lend it to C-7, or if it is on loan reserve it at their branch"""
 
 ONE_STEP = """\
 {task}
@@ -44,10 +31,7 @@ def hybrid(
     review: bool = False,
 ) -> str:
     """Plan-and-execute in which a step may be only a description. Give a plan, or have one made."""
-    prompt = PlannerPrompt(HYBRID_PLANNER, HYBRID_EXAMPLE)
-    planner = Planner(
-        run, replans_left=max_replans, review=review, loose=True, prompt=prompt, given=plan
-    )
+    planner = Planner(run, replans_left=max_replans, review=review, loose=True, given=plan)
     progress = planner.progress
 
     def delegate(key: str, step: Step) -> str:
@@ -70,9 +54,9 @@ def react_on_step(run: Run, key: str, step: Step, progress: Progress) -> str:
     try:
         answer = loop.until_answer()
     except Looping as why:
-        run._replay.close_step(key, step, "error", error=str(why))
+        run.close_step(key, step, error=str(why))
         raise Blocked({step.id: str(why)}) from None
     finally:
         progress.side_evidence += loop.evidence
-    run._replay.close_step(key, step, "ok", value=answer)
+    run.close_step(key, step, answer)
     return answer

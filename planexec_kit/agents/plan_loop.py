@@ -2,14 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from functools import partial
 
 from planexec_kit.agents.answering import write_answer
+from planexec_kit.agents.choices import run_to_choice
 from planexec_kit.agents.planner import GiveUp, Planner
-from planexec_kit.agents.prompting import evidence_text
+from planexec_kit.agents.prompting import final_evidence
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.plan import Step
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.scheduler import run_steps
 from planexec_kit.runtime.signals import Blocked, GoalChanged, Stopped
 
 POLICIES = ("never", "on_block", "every_step")
@@ -29,17 +30,13 @@ def plan_and_execute(
 ) -> str:
     """Plan, check, execute, replan by policy, and answer from the evidence.
 
-    replan: "never", "on_block" (when a step fails) or "every_step".
+    replan: "never", "on_block" (when a step fails, or is a choice) or "every_step".
     max_replans: how many changed or unusable replans to allow.
     max_repairs: how many times to send back a first plan that fails its checks.
     review: pause for a person to read each plan before it runs.
     """
     planner = Planner(run, max_repairs, max_replans, review)
-    progress = planner.progress
-
-    def carry_out(steps: Sequence[Step]) -> None:
-        run_steps(run, steps, progress.context, progress.version, workers, executor)
-
+    carry_out = partial(run_to_choice, run, planner.progress, workers=workers, executor=executor)
     return pursue_goal(planner, carry_out, replan)
 
 
@@ -54,8 +51,8 @@ def pursue_goal(planner: Planner, carry_out: CarryOut, replan: str) -> str:
             try:
                 follow_plan(planner, carry_out, replan)
             except GiveUp as why:
-                raise Stopped(str(why), write_answer(run, evidence_text(progress))) from None
-            return write_answer(run, evidence_text(progress))
+                raise Stopped(str(why), write_answer(run, final_evidence(progress))) from None
+            return write_answer(run, final_evidence(progress))
         except GoalChanged:
             run.adopt_goal()
 

@@ -3,10 +3,10 @@
 from concurrent.futures import Executor
 
 from planexec_kit.agents.answering import write_answer
+from planexec_kit.agents.choices import run_to_choice
 from planexec_kit.agents.planner import Planner
-from planexec_kit.agents.prompting import evidence_text
+from planexec_kit.agents.prompting import final_evidence
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.scheduler import run_steps
 from planexec_kit.runtime.signals import Blocked, Failed
 
 
@@ -16,8 +16,8 @@ def rewoo(run: Run, *, workers: int = 1, executor: Executor | None = None) -> st
     planner.plan_for_goal()
     progress = planner.progress
     try:
-        run_steps(run, progress.plan.steps, progress.context, workers=workers, executor=executor)
+        run_to_choice(run, progress, progress.plan.steps, workers, executor)
     except Blocked as block:
         progress.record_errors(block.errors)
-        raise Failed(block.reason, write_answer(run, evidence_text(progress))) from None
-    return write_answer(run, evidence_text(progress))
+        raise Failed(progress.why_blocked, write_answer(run, final_evidence(progress))) from None
+    return write_answer(run, final_evidence(progress))

@@ -1,5 +1,6 @@
 """The planner: ask the model for steps, check them, and send the problems back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from planexec_kit.agents.drafts import call_of, note_draft, read_draft, require_runnable
@@ -8,7 +9,8 @@ from planexec_kit.agents.planner_prompts import (
     BLOCKED,
     GOAL_CHANGED,
     STEP_DONE,
-    PlannerPrompt,
+    ask_for_plan,
+    ask_for_replan,
     send_back,
 )
 from planexec_kit.agents.progress import Progress
@@ -16,7 +18,7 @@ from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.plan import Plan
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.signals import Blocked, Failed
+from planexec_kit.runtime.signals import Failed
 
 
 class GiveUp(Exception):
@@ -29,8 +31,8 @@ class Planner:
     max_repairs: int = 2
     replans_left: int = 0
     review: bool = False
-    loose: bool = False  # whether a step may name no tool
-    prompt: PlannerPrompt = field(default_factory=PlannerPrompt)
+    loose: bool = False  # whether steps with no tool will be done by ReAct
+    findings: Sequence[str] = ()  # what was looked up before planning
     given: Plan | None = None  # a first plan that somebody has already written
     progress: Progress = field(default_factory=Progress)
     drafts: int = 0
@@ -43,9 +45,9 @@ class Planner:
             self.adopt(self.given, "The first plan.")
             return
         if self.progress.version == 0:
-            messages, reason = self.prompt.first_plan(self.run), "The first plan."
+            messages, reason = ask_for_plan(self.run, self.findings), "The first plan."
         else:
-            messages = self.prompt.replan(self.run, self.progress, GOAL_CHANGED)
+            messages = ask_for_replan(self.run, self.progress, GOAL_CHANGED)
             reason = f"The goal changed to: {self.run.goal}"
         for _ in range(1 + self.max_repairs):
             plan, problems = self.draft(messages)
@@ -56,14 +58,14 @@ class Planner:
         raise Failed(f"The planner wrote no usable plan, so none of it ran. {problems[0]}")
 
     def replan_after_block(self) -> None:
-        """Find a way round the failed steps, or give up."""
-        reason = Blocked(self.progress.errors).reason
-        messages = self.prompt.replan(self.run, self.progress, BLOCKED)
+        """Settle a choice or find a way round the failed steps, or else give up."""
+        reason = self.progress.why_blocked
+        messages = ask_for_replan(self.run, self.progress, BLOCKED)
         while self.replans_left > 0:
             plan, problems = self.draft(messages)
             if plan is None or problems:
                 self.replans_left -= 1
-            elif len(plan.steps) == len(self.progress.finished):
+            elif len(plan.steps) == len(self.progress.finished) and not self.progress.at_choice:
                 raise GiveUp(f"The replanner found no way round. {reason}")
             elif self.attempt(plan) in self.tried:
                 raise GiveUp(f"No progress: the replanner repeats calls that failed. {reason}")
@@ -76,7 +78,7 @@ class Planner:
     def replan_after_step(self) -> None:
         """Let the model look again. An unusable reply leaves the plan as it is."""
         if self.replans_left > 0:
-            plan, problems = self.draft(self.prompt.replan(self.run, self.progress, STEP_DONE))
+            plan, problems = self.draft(ask_for_replan(self.run, self.progress, STEP_DONE))
             if plan is None or problems:
                 self.replans_left -= 1
             elif self.attempt(plan) != self.attempt(self.progress.plan):

@@ -1,12 +1,11 @@
-"""What the planner and the replanner are told."""
+"""What the planner and the replanner are told. Every planning agent uses these same words."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 from planexec_kit.agents.progress import Progress
 from planexec_kit.agents.prompting import (
     EXAMPLE_BOOK,
-    EXAMPLE_ERROR,
+    EXAMPLE_MEMBER,
     EXAMPLE_TASK,
     conversation,
     evidence_text,
@@ -17,56 +16,49 @@ from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
 
 PLANNER = """\
-You are a planner. Reply with a plan and nothing else: one tool call a line, as
-name = tool(arguments)  # why
-An argument is a value from the goal, or a field of an earlier result, such as book.isbn.
-There is no if, no loop and no print. Use only the listed tools, and only those the goal needs.
-Plan for the usual case. If a step fails you will be told, and can plan the rest again."""
+You are a planner. Reply with a numbered list of tool calls.
+An argument is a value from the goal, or a field of an earlier result, such as member.card.
+Look a record up before you use its fields. Only where the goal says "if", end with a choice.
+Somebody else writes the report from the results."""
 
-EXAMPLE_PLAN = """\
-book = find_book("Emma")  # Get the isbn
-loan = lend_book(book.isbn, "C-7")  # Lend it"""
+REQUEST = "List the tool calls, one per line. No report."
+REPLAN = "Results so far:\n{evidence}\n\n{news}"
+BLOCKED = "Say which case of the goal holds. Then list only the calls for that case, or DONE."
+STEP_DONE = "List the tool calls that the goal still needs. If none, reply DONE."
+GOAL_CHANGED = f"The goal has changed to the one above. {STEP_DONE}"
 
-REPLAN = """\
-{news}
-Results so far:
-{evidence}
-
-Goal: {goal}
-Write only the steps that are still needed. If there are none, reply DONE."""
-
-BLOCKED, GOAL_CHANGED, STEP_DONE = "A step failed.", "The goal has changed.", "A step is done."
-
-EXAMPLE_REPLAN = (
+EXAMPLE = (
+    f"{EXAMPLE_TASK}\n{REQUEST}",
+    '1. member = find_member("ada@example.com")\n'
+    '2. book = find_book("Emma", member.branch)\n'
+    "3. choice = ...  # Lend it if a copy is free, or else reserve it",
     REPLAN.format(
+        evidence=f'member = find_member("ada@example.com") -> {EXAMPLE_MEMBER}\n'
+        f'book = find_book("Emma", member.branch) -> {EXAMPLE_BOOK}',
         news=BLOCKED,
-        evidence=f'book = find_book("Emma") -> {EXAMPLE_BOOK}\n'
-        f'lend_book(book.isbn, "C-7") FAILED: {EXAMPLE_ERROR}',
-        goal=EXAMPLE_TASK.partition("Goal: ")[2],
     ),
-    'member = find_member("C-7")  # Get their branch\n'
-    "reservation = reserve_book(book.isbn, member.branch)  # Reserve it instead",
+    "No copy is free, so reserve it.\n1. reservation = reserve_book(book.isbn, member.card)",
 )
 
 
-@dataclass(frozen=True)
-class PlannerPrompt:
-    instructions: str = PLANNER
-    example_plan: str = EXAMPLE_PLAN
+def ask_for_plan(run: Run, findings: Sequence[str] = ()) -> list[Message]:
+    """The request for a first plan. Findings are what has been looked up before planning."""
+    found = ["Already looked up:", *findings] if findings else []
+    task = "\n".join([task_text(run.goal, run.tools.values()), *found, REQUEST])
+    return conversation(PLANNER, *EXAMPLE, task)
 
-    def first_plan(self, run: Run) -> list[Message]:
-        task = task_text(run.goal, run.tools.values())
-        return conversation(self.instructions, EXAMPLE_TASK, self.example_plan, task)
 
-    def replan(self, run: Run, progress: Progress, news: str) -> list[Message]:
-        request = REPLAN.format(news=news, evidence=evidence_text(progress), goal=run.goal)
-        task = task_text(run.goal, run.tools.values())
-        example = (EXAMPLE_TASK, EXAMPLE_PLAN, *EXAMPLE_REPLAN)
-        return conversation(self.instructions, *example, task, str(progress.plan), request)
+def ask_for_replan(run: Run, progress: Progress, news: str) -> list[Message]:
+    plan = "\n".join(f"{n}. {step}" for n, step in enumerate(progress.plan.steps, start=1))
+    request = REPLAN.format(evidence=evidence_text(progress), news=news)
+    return [*ask_for_plan(run), *exchange(plan, request)]
 
 
 def send_back(reply: str, problems: Sequence[Problem]) -> list[Message]:
     """The turns that show a model its own reply, and what is wrong with it."""
-    listing = "\n".join(f"- {problem}" for problem in problems[:5])
-    request = f"That cannot run:\n{listing}\nWrite it again, corrected."
+    listing = "\n".join(f"- {problem}" for problem in problems[:3])
+    return exchange(reply, f"That cannot run:\n{listing}\nWrite the whole list again, corrected.")
+
+
+def exchange(reply: str, request: str) -> list[Message]:
     return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]

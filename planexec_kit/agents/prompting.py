@@ -10,15 +10,15 @@ from planexec_kit.runtime.values import show
 # Every agent is shown this one worked example, so that none has an advantage.
 EXAMPLE_TASK = """\
 Tools:
-find_member(card: str) -> Member(card, name, branch)  # Look up a library member.
-find_book(title: str) -> Book(isbn, title, shelf)  # Look up a book.
-lend_book(isbn: str, card: str) -> Loan(due)  # Lend a book to a member. [writes]
-reserve_book(isbn: str, branch: str) -> Reservation(ready_on)  # Reserve a book. [writes]
-close_account(card: str) -> str  # Close a member's account. [writes]
+find_member(email: str) -> Member(card, branch)  # Look up a library member.
+find_book(title: str, branch: str) -> Book(isbn, free_copies)  # Look up a book at a branch.
+lend_book(isbn: str, card: str) -> Loan(due)  # Lend a book. [writes]
+reserve_book(isbn: str, card: str) -> Reservation(ready_on)  # Reserve a book. [writes]
 
-Goal: Lend "Emma" to member C-7. If it is on loan, reserve it at their branch. Report the date."""
-EXAMPLE_BOOK = '{"isbn": "0-14", "title": "Emma", "shelf": "F2"}'
-EXAMPLE_ERROR = "Every copy is on loan."
+Goal: Look for "Emma" at the branch of ada@example.com. If a copy is free, lend it to her. \
+If not, reserve it. Report the branch and the date."""
+EXAMPLE_MEMBER = '{"card": "C-7", "branch": "North"}'
+EXAMPLE_BOOK = '{"isbn": "0-14", "free_copies": 0}'
 
 
 def conversation(system: str, *turns: str) -> list[Message]:
@@ -43,3 +43,8 @@ def evidence_text(progress: Progress) -> str:
         if step.tool is None
     ]
     return "\n".join([*lines, *progress.side_evidence, *claims]) or "(none)"
+
+
+def final_evidence(progress: Progress) -> str:
+    """The evidence, with a warning if the plan was cut short."""
+    return evidence_text(progress) + "\nNothing else was done." * bool(progress.remaining)

@@ -33,6 +33,7 @@ def react(run: Run) -> str:
             run.check_goal()
             return answer
         except GoalChanged:
+            loop.seen.clear()
             loop.tell(f"The goal has changed. Keep what is done.\nGoal: {run.adopt_goal()}")
 
 
@@ -45,6 +46,7 @@ class ReactLoop:
     evidence: list[str] = field(default_factory=list)
     seen: Counter[tuple[str, str]] = field(default_factory=Counter)
     turns: int = 0
+    written: set[str] = field(default_factory=set)
 
     def until_answer(self) -> str:
         while True:
@@ -71,10 +73,15 @@ class ReactLoop:
             self.context[step.id] = self.run.call(f"{key}/{step.id}", step, self.context)
             outcome = show(self.context[step.id])
             self.evidence.append(f"{step.id} = {step.call} -> {outcome}")
+            if self.run.tools[step.tool or ""].writes and step.call not in self.written:
+                self.written.add(step.call)
+                self.seen.clear()  # the world has moved on, so looking again is no loop
         except Blocked as block:
             outcome = f"FAILED: {block.errors[step.id]}"
             self.evidence.append(f"{step.call} {outcome}")
         return step.call, outcome
 
     def tell(self, text: str) -> None:
+        if self.messages[-1]["role"] == "user":  # some servers refuse two user turns in a row
+            text = f"{self.messages.pop()['content']}\n\n{text}"
         self.messages.append({"role": "user", "content": text})

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from planexec_kit.agents.drafts import without_thinking
-from planexec_kit.agents.prompting import EXAMPLE_BOOK, EXAMPLE_ERROR, EXAMPLE_TASK, conversation
+from planexec_kit.agents.prompting import EXAMPLE_BOOK, EXAMPLE_MEMBER, EXAMPLE_TASK, conversation
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Step
@@ -17,18 +17,16 @@ Action: name = tool(arguments)
 You are then shown the result. Use only the listed tools, and only those the goal needs.
 When the goal is met, or cannot be met, end with "Answer:" in place of an action. \
 Use only the results shown, quote their figures, dates and ids, and never guess."""
+REQUEST = "Make one tool call, then wait for its result."
 
 EXAMPLE_TURNS = (
-    'Thought: I need the isbn.\nAction: book = find_book("Emma")',
+    'Thought: I need her branch.\nAction: member = find_member("ada@example.com")',
+    f"Observation: {EXAMPLE_MEMBER}",
+    'Thought: Now look for the book.\nAction: book = find_book("Emma", "North")',
     f"Observation: {EXAMPLE_BOOK}",
-    'Thought: Now lend it.\nAction: loan = lend_book("0-14", "C-7")',
-    f"Observation: FAILED: {EXAMPLE_ERROR}",
-    'Thought: It is on loan, so I need their branch.\nAction: member = find_member("C-7")',
-    'Observation: {"card": "C-7", "name": "Ada", "branch": "North"}',
-    'Thought: Reserve it instead.\nAction: reservation = reserve_book("0-14", "North")',
+    'Thought: No copy is free, so reserve it.\nAction: reservation = reserve_book("0-14", "C-7")',
     'Observation: {"ready_on": "2025-05-09"}',
-    "Thought: The goal is met.\n"
-    "Answer: Emma is on loan, so it is reserved at the North branch for 2025-05-09.",
+    "Thought: The goal is met.\nAnswer: I reserved Emma at the North branch, ready on 2025-05-09.",
 )
 FORM = 'Reply with "Action: name = tool(arguments)", or with "Answer: ..." if you are done.'
 
@@ -48,7 +46,7 @@ class Turn:
 
 
 def opening(task: str) -> list[Message]:
-    return conversation(REACT, EXAMPLE_TASK, *EXAMPLE_TURNS, task)
+    return conversation(REACT, f"{EXAMPLE_TASK}\n{REQUEST}", *EXAMPLE_TURNS, f"{task}\n{REQUEST}")
 
 
 def read_turn(reply: Reply) -> Turn:
@@ -69,6 +67,8 @@ def read_turn(reply: Reply) -> Turn:
         steps = parse_plan(said[start:]).steps
     except PlanError as error:
         return Turn(said, fault=f"{error} {FORM}")
-    if len(steps) > 1 or steps[0].tool is None:
-        return Turn(said, fault=f"Make one tool call at a time. {FORM}")
+    if steps[0].tool is None:
+        return Turn(said, fault=FORM)
+    if len(steps) > 1:  # only the first is made, so the model must not remember the others
+        said = f"{said[:start]}{steps[0]}"
     return Turn(said, action=steps[0])

@@ -122,7 +122,7 @@ class Shop(World):
         return find(self.orders, order_id, "order")[1]
 
     def check_stock(self, item: str) -> int:
-        """Count how many of an item are in stock."""
+        """Count the stock of an item. The item's name is in its order."""
         if "stock_timeout" in self.faults:
             raise TimeoutError("The warehouse did not answer in time.")
         return find(self.stock, item, "item")[1]
