@@ -1,0 +1,68 @@
+"""Read a learner's answer as a plan, a tool or a typed result, or say why it is not one."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from functools import cache
+from types import GenericAlias
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from planexec_kit import Plan, Run, parse_plan
+from planexec_kit.course.exercises.task import NotAttempted, Wrong
+from planexec_kit.plans.annotations import type_name
+from planexec_kit.runtime.tools import Tool
+
+adapter_for = cache(TypeAdapter)
+
+
+def as_plan(answer: object, starter: str | None = None) -> Plan:
+    """A plan, whether it came as text or as a `Plan`."""
+    if not isinstance(answer, str | Plan):
+        raise Wrong("Give a plan: its text, or a `Plan`.", yours=repr(answer))
+    plan = parse_plan(answer) if isinstance(answer, str) else answer
+    if starter is not None and plan == parse_plan(starter):
+        raise NotAttempted("This is still the starter's plan.")
+    return plan
+
+
+def as_read_only_tool(answer: object) -> Tool:
+    if not isinstance(answer, Tool):
+        raise Wrong("A plan can call only tools. Put `@tool` above your function.")
+    if answer.writes:
+        raise Wrong(f"`{answer.name}` changes nothing in the world, so plain `@tool` is right.")
+    return answer
+
+
+def as_type(kind: Any, result: object) -> Any:
+    """What the learner's function returned, as the type that the task asks for."""
+    try:
+        return adapter_for(kind).validate_python(result)
+    except ValidationError:
+        wanted = type_name(kind)
+        raise Wrong(f"Return a `{wanted}`.", expected=wanted, yours=repr(result)) from None
+
+
+def as_records(kind: Any, result: object) -> list[Any]:
+    """A list of dataclasses, with their fields checked too: a dataclass accepts anything."""
+    records = as_type(GenericAlias(list, kind), result)
+    for record in records:
+        for field in fields(kind):
+            value = getattr(record, field.name)
+            try:
+                adapter_for(field.type).validate_python(value)
+            except ValidationError:
+                wanted = type_name(field.type)
+                idea = f"`{field.name}` must be a `{wanted}`."
+                raise Wrong(idea, expected=wanted, yours=repr(value)) from None
+    return [as_type(kind, vars(record)) for record in records]
+
+
+def require_done(run: Run, given: object = ...) -> None:
+    if run.status != "done":
+        raise Wrong(run.reason, given=given, expected="done", yours=run.status)
+
+
+def lines(items: Iterable[object]) -> str:
+    """One item a line, for showing a case."""
+    return "\n".join(map(str, items)) or "(nothing)"

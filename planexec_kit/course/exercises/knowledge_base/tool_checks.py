@@ -1,0 +1,178 @@
+"""Judges of the four tools. Each adds one kind of mess at a time, to tell which one was missed."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import chain
+from random import Random
+
+from planexec_kit import ToolError
+from planexec_kit.course.exercises.answers import as_read_only_tool, as_type, lines
+from planexec_kit.course.exercises.knowledge_base import help_desk as kit
+from planexec_kit.course.exercises.knowledge_base.records import (
+    ANSWERS,
+    EVERY_MESS,
+    Article,
+    Entry,
+    make_exports,
+)
+from planexec_kit.course.exercises.task import Wrong
+
+SEEDS = range(10, 18)
+ALL = len(ANSWERS)
+MERGING = (
+    (2, (), "Entries that ask the same question belong in one group, whatever their answers."),
+    (2, ("case",), "Letter case does not make a new question."),
+    (2, ("spacing",), "Extra spaces do not make a new question, at its ends or inside it."),
+    (2, ("punctuation",), "Punctuation does not make a new question."),
+    (ALL, (), "Every word and number counts: questions that differ in one are not the same."),
+    (ALL, EVERY_MESS, "Ignore case, spacing and punctuation all at once."),
+)
+KEEPING = (
+    (2, (), "Keep the entry with the latest date. Its place in the group and its id say nothing."),
+    (2, ("dates",), "The dates are in three formats, so as text they sort wrongly: `read_date`."),
+    (2, ("blanks",), "A blank answer, or one of spaces only, must not replace a real one."),
+    (ALL, EVERY_MESS, "Make one article a group, and none for a group that has only blanks."),
+)
+FLAGGING = (
+    (False, (), "An article is outdated if it is from before the latest edition, and only then."),
+    (False, ("dates",), "Find the latest edition by comparing dates, not text: `read_date`."),
+    (True, (), "Take the latest date from `editions`. An article from the wiki may be newer."),
+    (True, EVERY_MESS, "The latest edition's date is the latest in `editions`, blanks included."),
+)
+
+
+def pooled(exports: dict[str, list[Entry]]) -> list[Entry]:
+    return [entry for entries in exports.values() for entry in entries]
+
+
+def articles_from(entries: list[Entry]) -> list[Article]:
+    articles: list[Article] = kit.keep_newest(kit.merge_duplicates(entries))
+    return articles
+
+
+def entry_lines(entries: Iterable[Entry]) -> str:
+    return lines(f"{e.id:<4}{e.as_of:<12}{e.question!r}  {e.answer!r}" for e in entries)
+
+
+def article_lines(articles: Iterable[Article]) -> str:
+    shown = (f"{a.source} {a.as_of} {a.answer!r}{' OUTDATED' * a.outdated}" for a in articles)
+    return lines(sorted(shown))
+
+
+def ids(groups: list[list[Entry]]) -> list[list[str]]:
+    return sorted(sorted(entry.id for entry in group) for group in groups)
+
+
+def judge_merge(answer: object) -> str:
+    merge = as_read_only_tool(answer)
+    for questions, mess, idea in MERGING:
+        for seed in SEEDS:
+            entries = pooled(make_exports(seed, questions, mess))
+            groups = as_type(list[list[Entry]], merge(list(entries)))
+            expected, yours = ids(kit.merge_duplicates(entries)), ids(groups)
+            case = {"given": entry_lines(entries), "expected": lines(expected)}
+            if sorted(chain(*yours)) != sorted(entry.id for entry in entries):
+                lost = "Each entry that you are given must be in exactly one group."
+                raise Wrong(lost, **case, yours=lines(yours))
+            if yours != expected:
+                raise Wrong(idea, **case, yours=lines(yours))
+    return f"Right on {len(MERGING) * len(SEEDS)} generated exports, from tidy to very untidy."
+
+
+def judge_newest(answer: object) -> str:
+    keep = as_read_only_tool(answer)
+    for questions, mess, idea in KEEPING:
+        for seed in SEEDS:
+            groups = kit.merge_duplicates(pooled(make_exports(seed, questions, mess)))
+            expected = kit.keep_newest(groups)
+            yours = as_type(list[Article], keep([list(group) for group in groups]))
+            given = "\n\n".join(map(entry_lines, groups))
+            if {a.answer for a in yours} - {entry.answer for group in groups for entry in group}:
+                fault = "Quote an answer from the groups that you are given, word for word."
+            elif sorted(a.source for a in yours) != sorted(a.source for a in expected):
+                fault = idea
+            elif set(yours) != set(expected):
+                raise Wrong(
+                    "You chose the right entries. Copy each one's question and answer as they "
+                    "are, make `as_of` a date with `read_date`, and leave `outdated` alone.",
+                    expected=next(article for article in expected if article not in yours),
+                    yours=next(article for article in yours if article not in expected),
+                )
+            else:
+                continue
+            raise Wrong(
+                fault, given=given, expected=article_lines(expected), yours=article_lines(yours)
+            )
+    return f"Right on {len(KEEPING) * len(SEEDS)} generated exports, with mixed dates and blanks."
+
+
+def judge_outdated(answer: object) -> str:
+    flag = as_read_only_tool(answer)
+    for with_wiki, mess, idea in FLAGGING:
+        for seed in SEEDS:
+            exports = make_exports(seed, 3, mess)
+            editions = exports["help_centre"]
+            articles = articles_from(pooled(exports) if with_wiki else editions)
+            expected = kit.flag_outdated(articles, editions)
+            yours = as_type(list[Article], flag(list(articles), list(editions)))
+            if len(yours) == len(expected) and set(yours) == set(expected):
+                continue
+            intact = [replace(article, outdated=False) for article in yours]
+            all_there = len(intact) == len(articles) and set(intact) == set(articles)
+            raise Wrong(
+                idea if all_there else "Return every article, changed in nothing but its flag.",
+                given=f"editions:\n{entry_lines(editions)}",
+                expected=article_lines(expected),
+                yours=article_lines(yours),
+            )
+    return f"Right on {len(FLAGGING) * len(SEEDS)} generated knowledge bases."
+
+
+def miscited(
+    articles: list[Article], entries: list[Entry], random: Random
+) -> list[tuple[list[Article], str]]:
+    """Copies of the articles with one citation spoiled, each with the idea that it tests."""
+    place = random.randrange(len(articles))
+    article = articles[place]
+    other = next(entry for entry in entries if entry.answer != article.answer)
+    spoiled = {
+        "An article that cites an id which no entry has must stop the plan.": replace(
+            article, source="H99", answer="Ask in the shop."
+        ),
+        "That the cited entry exists is not enough: it must give the article's answer.": replace(
+            article, answer=f"{article.answer} Or it is free."
+        ),
+        "The answer must be in the entry that is cited, not in some other entry.": replace(
+            article, source=other.id
+        ),
+    }
+    return [([*articles[:place], bad, *articles[place + 1 :]], why) for why, bad in spoiled.items()]
+
+
+def judge_citations(answer: object) -> str:
+    check = as_read_only_tool(answer)
+
+    def refusal(articles: list[Article], entries: list[Entry]) -> str | None:
+        try:
+            check(list(articles), list(entries))
+        except ToolError as error:
+            return str(error)
+        return None
+
+    for seed in SEEDS:
+        entries = pooled(make_exports(seed, 3, mess=()))
+        sound = articles_from(entries)
+        for articles, idea in [(sound, ""), *miscited(sound, entries, Random(seed))]:
+            given = f"articles:\n{article_lines(articles)}\n\nentries:\n{entry_lines(entries)}"
+            bad = [article.source for article in articles if article not in sound]
+            said = refusal(articles, entries)
+            if not bad and said is not None:
+                fault = "Every citation here holds, so the guard must let the plan go on."
+                raise Wrong(fault, given=given, expected="no error", yours=f"ToolError: {said}")
+            if bad and said is None:
+                fault = f"{idea} Only `raise ToolError(...)` does that: a returned value cannot."
+                raise Wrong(fault, given=given, expected=f"ToolError: {bad[0]}", yours="no error")
+            if bad and bad[0] not in str(said):
+                fault = "Name the cited id in the message, so that a person can find the article."
+                raise Wrong(fault, given=given, expected=f"... {bad[0]} ...", yours=said)
+    return f"Passed {len(SEEDS)} sound knowledge bases, and refused three spoiled copies of each."

@@ -1,0 +1,216 @@
+import json
+import re
+import string
+from dataclasses import replace
+from datetime import date
+from itertools import groupby
+
+import pytest
+
+from planexec_kit import Run, ToolError, execute, parse_plan, tool
+from planexec_kit.course.exercises.knowledge_base import TASKS, Article, Entry, HelpDesk, read_date
+from planexec_kit.course.exercises.marking import mark
+
+NAME = "knowledge_base"
+AUDIT = """
+rows = load_entries(export="help_centre")
+tally = count_questions(rows)
+worst = find_most_repeated(tally)
+text = draft_audit(counts=tally, question=worst)
+"""
+BUILD = """
+w = load_entries("wiki")
+h = load_entries("help_centre")
+both = combine(w, h)
+g = merge_duplicates(both)
+a = keep_newest(g)
+check_citations(a, both)
+f = flag_outdated(editions=h, articles=a)
+publish(f)
+"""
+
+
+def test_task_1(assess):
+    def plan(text):
+        return {"audit_plan": text}
+
+    assess(
+        NAME,
+        1,
+        right=[plan(AUDIT), plan(parse_plan(AUDIT))],
+        hard_coded=(plan('draft_audit("deposit", {"deposit": 3})'), "type no values in"),
+        mistakes=[
+            (plan(AUDIT.replace("help_centre", "wiki")), "audit of the wiki"),
+            (plan(AUDIT.partition("text =")[0]), "last step"),
+            (plan(AUDIT.replace("counts=tally, question=worst", "tally, worst")), "its checks"),
+        ],
+    )
+
+
+def grouping_by(key):
+    @tool
+    def merge(rows):
+        ordered = sorted(rows, key=lambda row: key(row.question))
+        return [list(group) for _, group in groupby(ordered, lambda row: key(row.question))]
+
+    return {"merge_duplicates": merge}
+
+
+def test_task_2(assess):
+    no_marks = str.maketrans("", "", string.punctuation)
+
+    @tool
+    def fixed(entries):
+        return [[Entry("H1", "How much is the deposit?", "It is 30 pounds.", "2025-03-09")]]
+
+    assess(
+        NAME,
+        2,
+        right=[grouping_by(lambda text: text.translate(no_marks).upper().split())],
+        hard_coded=({"merge_duplicates": fixed}, "exactly one group"),
+        mistakes=[
+            (grouping_by(str), "Letter case"),
+            (grouping_by(lambda text: text.lower().strip()), "Extra spaces"),
+            (grouping_by(lambda text: text.lower().split()), "Punctuation"),
+            (grouping_by(lambda text: re.findall("[a-z]+", text.lower())), "word and number"),
+            ({"merge_duplicates": lambda entries: []}, "`@tool`"),
+        ],
+    )
+
+
+def keeping(order=read_date, is_answer=str.strip, as_of=read_date):
+    @tool
+    def keep(groups):
+        ranked = (sorted(group, key=lambda entry: order(entry.as_of)) for group in groups[::-1])
+        last = [[entry for entry in group if is_answer(entry.answer)][-1:] for group in ranked]
+        return [Article(e.question, e.answer, as_of(e.as_of), e.id) for one in last for e in one]
+
+    return {"keep_newest": keep}
+
+
+def test_task_3(assess):
+    @tool
+    def fixed(groups):
+        return [Article("Do you take cheques?", "Yes.", date(2024, 1, 28), "H3")]
+
+    assess(
+        NAME,
+        3,
+        right=[keeping()],
+        hard_coded=({"keep_newest": fixed}, "word for word"),
+        mistakes=[
+            (keeping(order=lambda text: 0), "place in the group"),
+            (keeping(order=str), "three formats"),
+            (keeping(is_answer=bool), "spaces only"),
+            (keeping(as_of=str), "make `as_of` a date"),
+        ],
+    )
+
+
+def flagging(is_old):
+    @tool
+    def flag(articles, editions):
+        dates = [entry.as_of for entry in editions]
+        return [replace(a, outdated=is_old(a.as_of, dates, articles)) for a in reversed(articles)]
+
+    return {"flag_outdated": flag}
+
+
+def test_task_4(assess):
+    @tool
+    def drops(articles, editions):
+        return [a for a in articles if a.as_of >= max(read_date(e.as_of) for e in editions)]
+
+    assess(
+        NAME,
+        4,
+        right=[flagging(lambda day, dates, _: any(read_date(text) > day for text in dates))],
+        hard_coded=(flagging(lambda day, *_: day < date(2025, 3, 9)), "and only then"),
+        mistakes=[
+            (flagging(lambda day, dates, _: day < read_date(max(dates))), "not text"),
+            (flagging(lambda day, _, rest: day < max(a.as_of for a in rest)), "from the wiki"),
+            ({"flag_outdated": drops}, "Return every article"),
+        ],
+    )
+
+
+def guarding(holds, message="Look at {}."):
+    @tool
+    def guard(articles, entries):
+        bad = [a.source for a in articles if not any(holds(a, entry) for entry in entries)]
+        if bad:
+            raise ToolError(message.format(bad))
+
+    return {"check_citations": guard}
+
+
+def test_task_5(assess):
+    def quotes(article, entry):
+        return (article.source, article.answer) == (entry.id, entry.answer)
+
+    assess(
+        NAME,
+        5,
+        right=[guarding(quotes)],
+        hard_coded=(guarding(lambda article, entry: article.source != "H9"), "no entry has"),
+        mistakes=[
+            (guarding(lambda article, entry: article.source == entry.id), "is not enough"),
+            (guarding(lambda article, entry: article.answer == entry.answer), "some other entry"),
+            (guarding(quotes, "Bad citation."), "Name the cited id"),
+            (guarding(lambda article, entry: False), "let the plan go on"),
+        ],
+    )
+
+
+def test_task_6(assess):
+    def plan(old="", new=""):
+        return {"build_plan": BUILD.replace(old, new)}
+
+    guard = "check_citations(a, both)\n"
+    typed_in = 'publish([{"question": "Q", "answer": "A", "as_of": "2025-03-09", "source": "H1"}])'
+    assess(
+        NAME,
+        6,
+        right=[plan()],
+        hard_coded=({"build_plan": typed_in}, "have not seen"),
+        mistakes=[
+            (plan("merge_duplicates(both)", "merge_duplicates(h)"), "either export"),
+            (plan("editions=h", "editions=both"), "Only the help centre"),
+            (plan("publish(f)", "publish(a)"), "Nothing is flagged"),
+            (plan("(a, both)", "(a, h)"), "every entry that an article may cite"),
+            (plan("publish(f)", "publish(a)\npublish(f)"), "Publish once"),
+            ({"build_plan": BUILD.replace(guard, "") + guard}, "above `publish`"),
+        ],
+    )
+
+
+def test_a_tool_that_returns_nothing_is_told_what_to_return():
+    @tool
+    def merge(entries):
+        pass
+
+    assert mark(TASKS[1], [merge]).message == "Return a `list[list[Entry]]`."
+
+
+def test_a_date_in_no_known_format_is_refused():
+    with pytest.raises(ValueError, match="'March' is not a date"):
+        read_date("March")
+
+
+def test_the_solution_builds_a_knowledge_base_from_the_syncthing_faq(solved, shared):
+    text = (shared / "data/syncthing_faq/faq.jsonl").read_text(encoding="utf-8")
+    rows = [json.loads(line) for line in text.splitlines()]
+    entries = [Entry(row["id"], row["question"], row["answer"], row["as_of"]) for row in rows]
+    solution, desk = solved(NAME), HelpDesk({"help_centre": entries, "wiki": []})
+    own_tools = [solution[task.variables[0]] for task in TASKS[1:5]]
+
+    run = Run("Publish the FAQ.", desk.build_tools(*own_tools), writes="allow")
+    run.go(execute, parse_plan(solution["build_plan"]))
+
+    assert run.status == "done", run.reason
+    assert all(run.tools[each.name] is each for each in own_tools)
+    [articles] = desk.published
+    assert (len(entries), len(articles)) == (87, 42)
+    in_newest = {row["id"] for row in rows if row["as_of"] == max(r["as_of"] for r in rows)}
+    assert {article.source for article in articles if not article.outdated} == in_newest
+    assert sum(article.outdated for article in articles) == 5
