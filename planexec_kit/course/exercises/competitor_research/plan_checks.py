@@ -1,0 +1,126 @@
+"""Judges of the brief, the fan-out and the replanner. Each runs the answer in generated markets."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable
+from random import Random
+
+from planexec_kit import Run, execute
+from planexec_kit.course.exercises.answers import as_plan, lines, require_done
+from planexec_kit.course.exercises.competitor_research import market as kit
+from planexec_kit.course.exercises.competitor_research.market import Market
+from planexec_kit.course.exercises.task import Wrong
+from planexec_kit.scenarios.weekly_report import PLAN as LESSON_PLAN
+
+SEEDS = range(1, 4)
+SIZES = (1, 2, 3, 7)
+SETBACKS = (
+    ({"website": "gone"}, "When a website is gone, fetch that rival's archive in its place."),
+    ({"directory": "gone"}, "Nothing stands in for the directory: `note_gap` keeps it in view."),
+    ({"website": "busy"}, "A busy source is not gone. Leave its step as it is, to be tried again."),
+    (
+        {"website": "gone", "archive": "gone"},
+        "The fallback can fail too. Then note the gap, for the source that failed last.",
+    ),
+    (
+        {"website": "gone", "archive": "busy", "directory": "gone"},
+        "Several steps can fail at once. Mend each by its own error.",
+    ),
+)
+
+
+def judge_brief(answer: object) -> str:
+    plan = as_plan(answer, starter=LESSON_PLAN)
+    for seed in SEEDS:
+        market = Market(seed)
+        run = Run("Write the brief.", market.brief_tools).go(execute, plan)
+        require_done(run)
+        expected = brief_of(market, "Q2", 4)
+        if run.answer == expected:
+            continue
+        if plan.steps[-1].tool != "draft_brief":
+            idea = "A plan's answer is its last step's result, so the last step drafts the brief."
+        elif run.answer in [brief_of(market, "Q1", number) for number in range(8)]:
+            idea = 'That is the brief for "Q1". Take the quarter from the goal.'
+        elif run.answer in [brief_of(market, "Q2", number) for number in range(8)]:
+            idea = "The goal asks for four rivals."
+        else:
+            idea = "The check uses other deals. Hand on each result by name: type no results in."
+        raise Wrong(idea, expected=expected, yours=run.answer)
+    return f"Your plan wrote the right brief for {len(SEEDS)} generated lists of deals."
+
+
+def brief_of(market: Market, quarter: str, how_many: int) -> str:
+    counts = kit.count_rivals(market.lost_deals[quarter])
+    return str(kit.draft_brief(counts, kit.find_top_rivals(counts, how_many)))
+
+
+def page_lines(pages: object) -> str:
+    if not isinstance(pages, list):
+        return repr(pages)
+    return lines(sorted(f"{page.rival}, {page.source}: {page.ref}" for page in pages))
+
+
+def fetch_lines(fetched: Iterable[tuple[str, str]]) -> str:
+    return lines(sorted(f"fetch {rival}, {source}" for rival, source in fetched))
+
+
+def judge_fan_out(planner: Callable[[list[str]], object]) -> str:
+    for size in SIZES:
+        market = Market(seed=size, size=size)
+        plan = as_plan(planner(list(market.rivals)))
+        given = f"rivals = {market.rivals}\n\nYour plan:\n{plan}"
+        run = Run("Fetch the prices.", market.tools).go(execute, plan)
+        wanted = [(rival, source) for rival in market.rivals for source in ("website", "directory")]
+        if market.fetched and Counter(market.fetched) != Counter(wanted):
+            if {rival for rival, _ in market.fetched} != set(market.rivals):
+                idea = "Plan for the rivals that you are given: all of them, and no others."
+            else:
+                idea = "Fetch each rival's website once, and its directory page once."
+            yours = fetch_lines(market.fetched)
+            raise Wrong(idea, given=given, expected=fetch_lines(wanted), yours=yours)
+        require_done(run, given)
+        expected = page_lines([market.pages[pair] for pair in wanted])
+        if not market.fetched or page_lines(run.answer) != expected:
+            idea = "End with one `collect` step that takes the result of every fetch."
+            raise Wrong(idea, given=given, expected=expected, yours=page_lines(run.answer))
+        if waiting := [step for step in plan.steps if step.tool == "fetch" and step.needs]:
+            idea = "No fetch may wait for another step, or one failure would hold up the rest."
+            raise Wrong(idea, given=given, expected="needs: ()", yours=f"needs: {waiting[0].needs}")
+    return f"Your planner fanned out over {SIZES[0]} to {SIZES[-1]} rivals, and lost no page."
+
+
+def judge_replanner(replanner: kit.Replanner) -> str:
+    for setback, idea in SETBACKS:
+        for seed in SEEDS:
+            rival = Random(seed).choice(Market(seed, size=seed).rivals)
+            faults = {(rival, source): fault for source, fault in setback.items()}
+            given = lines(f"The {source} of {rival} is {how}." for source, how in setback.items())
+            right, market = Market(seed, seed, faults), Market(seed, seed, faults)
+            expected = page_lines(researched(right, kit.route_round).answer)
+            run = researched(market, replanner)
+            if fault := wasted_work(market):
+                yours = fetch_lines(market.fetched)
+                raise Wrong(fault, given=given, expected=fetch_lines(right.fetched), yours=yours)
+            require_done(run, given)
+            if not isinstance(run.answer, list):
+                fault = "Return the whole plan, with the finished steps and with `collect` last."
+                raise Wrong(fault, given=given, expected=expected, yours=repr(run.answer))
+            if page_lines(run.answer) != expected:
+                raise Wrong(idea, given=given, expected=expected, yours=page_lines(run.answer))
+    return f"Your replanner got round {len(SETBACKS) * len(SEEDS)} setbacks, and wasted no fetch."
+
+
+def researched(market: Market, replanner: kit.Replanner) -> Run:
+    run = Run("Fetch the prices.", market.tools)
+    return run.go(kit.research, kit.fan_out(market.rivals), replanner)
+
+
+def wasted_work(market: Market) -> str | None:
+    if {rival for rival, _ in market.fetched} - set(market.rivals):
+        return "Build the new plan from the one that you are given: its rivals change each time."
+    for pair, times in Counter(market.fetched).items():
+        if times > 1 and market.faults.get(pair) == "gone":
+            return "A page that is gone stays gone. To ask for it again is a loop, not a replan."
+        if times > 1 + (market.faults.get(pair) == "busy"):
+            return "A finished fetch ran again. A finished step must keep its id and its call."
+    return None
