@@ -1,0 +1,183 @@
+"""Judges of the update, the record and the agent. Each runs whole team days, and looks at them."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+from planexec_kit import Plan, Run
+from planexec_kit.agents.drafts import obstacles
+from planexec_kit.course.exercises.answers import as_plan, lines, require_done
+from planexec_kit.course.exercises.replan_design import parts as kit
+from planexec_kit.course.exercises.replan_design.goals import make_goals
+from planexec_kit.course.exercises.replan_design.office import Office, Order
+from planexec_kit.course.exercises.task import Wrong
+from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.signature import by_name
+from planexec_kit.runtime import history
+from planexec_kit.runtime.signals import GoalChanged
+
+MOST_ROUNDS = 200
+
+# Each story maps a number of finished calls to the edit that the goal then gets.
+ONE_CHANGE = (
+    {1: "city"},
+    {4: "talk"},
+    {4: "guests"},
+    {6: "-lunch"},
+    {5: "+talk"},
+    {6: "day"},
+    {7: "lunch"},
+)
+TWO_CHANGES = (
+    {2: "guests", 7: "talk"},
+    {6: "day", 7: "city"},  # the second comes while the first one's orders are being cancelled
+)
+REWORDED = ({3: ""}, {2: "day", 5: ""})
+
+
+class GuardedRun(Run):
+    """A run that ends an agent which goes round for ever without taking up the new goal."""
+
+    rounds = 0
+
+    def call(self, *args: Any, **kwargs: Any) -> Any:
+        self.count_round()
+        return super().call(*args, **kwargs)
+
+    def check_goal(self) -> None:
+        self.count_round()
+        super().check_goal()
+
+    def count_round(self) -> None:
+        self.rounds += 1
+        if self.rounds > MOST_ROUNDS:
+            raise Wrong(
+                "Your agent goes round for ever. Until it calls `run.adopt_goal()`, every step "
+                "meets `GoalChanged` again.",
+                expected="an answer",
+                yours=f"no answer after {MOST_ROUNDS} tries to go on",
+            )
+
+
+@dataclass
+class TeamDay:
+    """One story, played out by one agent."""
+
+    office: Office
+    run: Run
+    goals: list[str]
+    story: str
+
+    @property
+    def orders(self) -> str:
+        return lines(sorted(order.what for order in self.office.orders.values()))
+
+    @property
+    def plan_notes(self) -> list[dict[str, Any]]:
+        return history.notes(self.run.events, "plan")
+
+
+def play(story: dict[int, str], agent: Callable[..., Any], parts: kit.Parts) -> TeamDay:
+    goals = make_goals(sum(story) + len(str(story)), *story.values())
+    changes, office = dict(zip(story, goals[1:], strict=True)), Office()
+    told = [f"Goal: {goals[0]}", *(f"After call {n}: {goal}" for n, goal in changes.items())]
+    run = office.new_run(goals[0], changes, GuardedRun).go(agent, parts)
+    return TeamDay(office, run, goals, lines(told))
+
+
+def require_right_world(yours: TeamDay, right: TeamDay) -> None:
+    require_done(yours.run, yours.story)
+    if yours.orders != right.orders:
+        left_over = set(yours.orders.splitlines()) > set(right.orders.splitlines())
+        idea = (
+            "An order from an old goal still stands. Dropping its step does not cancel it."
+            if left_over
+            else "The orders do not fit the last goal. Keep the good ones, and replace the rest."
+        )
+        raise Wrong(idea, given=yours.story, expected=right.orders, yours=yours.orders)
+    if Counter(yours.office.calls) - Counter(right.office.calls):
+        idea = "Finished work was done again, though the change did not touch it."
+        expected, calls = lines(right.office.calls), lines(yours.office.calls)
+        raise Wrong(idea, given=yours.story, expected=expected, yours=calls)
+
+
+def judge_update(update_plan: Callable[..., object]) -> str:
+    tools = by_name(Office().tools)
+
+    def checked(new: Plan, kept: Context, held: list[Order]) -> Plan:
+        plan = as_plan(update_plan(new, dict(kept), list(held)))
+        if problems := obstacles(plan, tools):
+            idea = f"Your plan does not pass the checklist. {problems[0]}"
+            raise Wrong(idea, expected=str(kit.update_plan(new, kept, held)), yours=str(plan))
+        if {(step.id, step.call) for step in new.steps} - {(s.id, s.call) for s in plan.steps}:
+            idea = "Return the whole plan: every step of `new`, finished or not, as it is."
+            raise Wrong(idea, expected=str(kit.update_plan(new, kept, held)), yours=str(plan))
+        return plan
+
+    for story in ONE_CHANGE:
+        right = play(story, kit.organise, kit.Parts())
+        require_right_world(play(story, kit.organise, kit.Parts(update_plan=checked)), right)
+    return f"After each of {len(ONE_CHANGE)} changes of goal, exactly the right orders stood."
+
+
+def require_right_records(yours: TeamDay, right: TeamDay) -> None:
+    def versions(day: TeamDay) -> str:
+        return lines(f"plan {n.get('version')}:\n{n['text']}" for n in day.plan_notes)
+
+    if [n.get("version") for n in yours.plan_notes] != [n["version"] for n in right.plan_notes]:
+        idea = (
+            "Other words for the same wishes need no new plan."
+            if len(yours.plan_notes) > len(right.plan_notes)
+            else 'The journal needs one note of the kind "plan" for each version, from 1 up.'
+        )
+    elif versions(yours) != versions(right):
+        idea = "Each note's text is `str(plan)`: the plan that is run, with its cancellations."
+    else:
+        require_reasons(yours, right)
+        return
+    raise Wrong(idea, given=yours.story, expected=versions(right), yours=versions(yours))
+
+
+def require_reasons(yours: TeamDay, right: TeamDay) -> None:
+    real_changes = filter(None, (kit.what_changed(*pair) for pair in pairwise(right.goals)))
+    for changes, note, model in zip(
+        [{}, *real_changes], yours.plan_notes, right.plan_notes, strict=True
+    ):
+        reason = note.get("reason")
+        facts = {
+            "The reason must name each wish that changed.": list(changes),
+            "Say what each wish is now.": [now for _, now in changes.values()],
+            "Say what each wish was just before this change.": [was for was, _ in changes.values()],
+            "Name the ref of each order that is cancelled.": re.findall(r"OR-\d+", model["text"]),
+        }
+        if not isinstance(reason, str) or not reason.strip():
+            idea = "Every plan needs a `reason`, as text. The first one does too."
+            raise Wrong(idea, given=yours.story, expected=model["reason"], yours=repr(reason))
+        for idea, values in facts.items():
+            if any(str(value).lower() not in reason.lower() for value in filter(None, values)):
+                raise Wrong(idea, given=yours.story, expected=model["reason"], yours=reason)
+
+
+def judge_record(record_why: Callable[..., None]) -> str:
+    for story in ({6: "day guests"}, {6: "-lunch"}, {3: "+talk"}, *TWO_CHANGES):
+        right = play(story, kit.organise, kit.Parts())
+        require_right_records(play(story, kit.organise, kit.Parts(record_why=record_why)), right)
+    return "The journal says what changed and what it cost, for every plan of five runs."
+
+
+def judge_agent(agent: Callable[..., Any]) -> str:
+    stories = ({}, *ONE_CHANGE, *TWO_CHANGES, *REWORDED)
+    for story in stories:
+        right, yours = play(story, kit.organise, kit.Parts()), play(story, agent, kit.Parts())
+        if yours.run.reason == GoalChanged().reason:
+            idea = "The goal changed, and your agent ended without taking it up. Go round again."
+            raise Wrong(idea, given=yours.story, expected="done", yours=yours.run.status)
+        require_right_world(yours, right)
+        require_right_records(yours, right)
+        if yours.run.answer != right.run.answer:
+            idea = "Return the result of the step called `summary`."
+            raise Wrong(idea, expected=right.run.answer, yours=repr(yours.run.answer))
+    return f"Your agent met the last goal of {len(stories)} runs, and did no good work twice."
