@@ -1,0 +1,58 @@
+"""A made-up payroll job, to be killed. It keeps run.jsonl and bank.txt in the working folder.
+
+python -m planexec_kit.scenarios.payday [TOOL] hangs inside the named tool, once its work is done.
+"""
+
+import sys
+import time
+from pathlib import Path
+
+from planexec_kit import Run, execute, parse_plan, tool
+
+PLAN = """
+hours = look_up("hours")
+rate = look_up("rate")
+bonus = look_up("bonus")
+wage = add_up(hours, rate, bonus)
+payment = pay(wage)
+slip = draft_slip(wage, payment)
+"""
+
+
+def announce(name: str, detail: object) -> None:
+    print(f"{name}: {detail}", flush=True)
+    if name in sys.argv[1:]:
+        time.sleep(60)
+
+
+@tool
+def look_up(figure: str) -> int:
+    announce("look_up", figure)
+    return {"hours": 30, "rate": 20, "bonus": 50}[figure]
+
+
+@tool
+def add_up(hours: int, rate: int, bonus: int) -> int:
+    announce("add_up", f"{hours} * {rate} + {bonus}")
+    return hours * rate + bonus
+
+
+@tool(writes=True)
+def pay(wage: int) -> str:
+    with Path("bank.txt").open("a", encoding="utf-8") as bank:
+        bank.write(f"P-1: paid {wage}\n")
+    announce("pay", wage)
+    return "P-1"
+
+
+@tool
+def draft_slip(wage: int, payment: str) -> str:
+    announce("draft_slip", payment)
+    return f"Paid {wage}, reference {payment}."
+
+
+if __name__ == "__main__":
+    run = Run(
+        "Pay Ada's wage", [look_up, add_up, pay, draft_slip], path="run.jsonl", writes="allow"
+    )
+    print("The run is", run.go(execute, parse_plan(PLAN)).status)
