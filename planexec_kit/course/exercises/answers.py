@@ -1,6 +1,6 @@
 """Read a learner's answer as a plan, a tool or a typed result, or say why it is not one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cache
 from types import GenericAlias
@@ -13,7 +13,7 @@ from planexec_kit.course.exercises.task import NotAttempted, Wrong
 from planexec_kit.plans.annotations import type_name
 from planexec_kit.runtime.tools import Tool
 
-adapter_for = cache(TypeAdapter)
+adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def as_plan(answer: object, starter: str | None = None) -> Plan:

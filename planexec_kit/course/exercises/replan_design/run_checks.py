@@ -169,7 +169,7 @@ def judge_record(record_why: Callable[..., None]) -> str:
 
 
 def judge_agent(agent: Callable[..., Any]) -> str:
-    stories = ({}, *ONE_CHANGE, *TWO_CHANGES, *REWORDED)
+    stories: tuple[dict[int, str], ...] = ({}, *ONE_CHANGE, *TWO_CHANGES, *REWORDED)
     for story in stories:
         right, yours = play(story, kit.organise, kit.Parts()), play(story, agent, kit.Parts())
         if yours.run.reason == GoalChanged().reason:
