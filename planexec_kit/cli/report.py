@@ -19,17 +19,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from planexec_kit import Run, execute, parse_plan
+    from planexec_kit.runtime import history
     from planexec_kit.scenarios.weekly_report import GOAL, PLAN, Counts, report_tools
 
     tools = report_tools(args.file, args.column, sheet=args.sheet, encoding=args.encoding)
     gc.disable()  # Tickets form no cycles, and searching them for some takes a third of the time.
     try:
         run = Run(GOAL, tools).go(execute, parse_plan(PLAN))
-        context = run.context
     finally:
         gc.enable()
     if run.status != "done":
         raise KitError(run.reason.split("KitError: ", 1)[-1])  # The cause, without the step.
+    # As stored: `run.context` would build every ticket again.
+    context = {step: result["value"] for step, result in history.results(run.events).items()}
     counts = Counts.model_validate(context["counts"])
     if args.json:
         result = {

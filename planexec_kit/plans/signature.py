@@ -1,8 +1,9 @@
 """What a plan may know about a tool without running it."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, TypeVar, get_type_hints
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from types import GenericAlias
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
@@ -12,6 +13,20 @@ from planexec_kit.plans.arguments import is_name
 from planexec_kit.plans.writing import write_argument
 
 IDEMPOTENCY_KEY = "idempotency_key"  # filled in by the run, so plans never see this parameter
+
+
+class ReadOnce(Exception):
+    """An annotation whose values could be read only once."""
+
+
+def validator_for(annotation: Any) -> TypeAdapter[Any]:
+    """An iterable is held as a list: the second step to use an iterator would find it empty."""
+    if (get_origin(annotation) or annotation) in (Iterable, Generator):
+        annotation = GenericAlias(list, get_args(annotation)[:1] or Any)
+    validator: TypeAdapter[Any] = TypeAdapter(annotation)
+    if "'type': 'generator'" in repr(validator.core_schema):
+        raise ReadOnce("Write list in place of an Iterable that is inside another type.")
+    return validator
 
 
 class Signature:
@@ -32,9 +47,9 @@ class Signature:
             hints = get_type_hints(function, include_extras=True)
             self.parameters: dict[str, Any] = {name: hints.get(name, Any) for name in declared}
             self.returns: Any = hints.get("return", Any)
-            self.validators = {name: TypeAdapter(hint) for name, hint in self.parameters.items()}
-            self.result_validator: TypeAdapter[Any] = TypeAdapter(self.returns)
-        except (NameError, PydanticUserError) as error:
+            self.validators = {name: validator_for(hint) for name, hint in self.parameters.items()}
+            self.result_validator = validator_for(self.returns)
+        except (NameError, PydanticUserError, ReadOnce) as error:
             raise UsageError(
                 f"Tool {self.name} has an annotation that cannot be stored as JSON. Use plain "
                 f"types, dataclasses or pydantic models. ({str(error).splitlines()[0]})"

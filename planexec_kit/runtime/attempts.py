@@ -42,6 +42,8 @@ def need_fact(question: str) -> Any:
 
 def copy_of(value: Any) -> Any:
     """A deep copy. Pickle is much the quicker, but cannot take a class made inside a function."""
+    if type(value) in (str, int, float, bool):
+        return value
     try:
         return pickle.loads(pickle.dumps(value))
     except (pickle.PicklingError, AttributeError, TypeError):

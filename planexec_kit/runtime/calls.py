@@ -9,7 +9,7 @@ from planexec_kit.runtime import values
 from planexec_kit.runtime.attempts import Attempt, Job
 from planexec_kit.runtime.permissions import Permissions
 from planexec_kit.runtime.redaction import without_keys
-from planexec_kit.runtime.replay import Replay, diverged
+from planexec_kit.runtime.replay import Replay, diverged, request_for
 from planexec_kit.runtime.signals import Blocked, Paused, Stopped
 from planexec_kit.runtime.state import SUCCESS, Event, scope_of
 from planexec_kit.runtime.tools import Tool
@@ -34,9 +34,10 @@ class Call:
     ) -> None:
         self.replay, self.state, self.key, self.step = replay, replay.state, key, step
         self.permissions = permissions
-        self.request: Event = {"key": key, "step": step.id, "tool": step.tool, "call": step.call}
-        self.request["args"] = self.fault = None
+        self.request = request_for(key, step)
         self.arguments: dict[str, Any] = {}
+        self.fault: str | None = None
+        self.value: Any = None  # the result, if the call has just been made
         self.tool = tools.get(step.tool or "")
         try:
             if self.tool is None:
@@ -90,7 +91,7 @@ class Call:
             self.ask_for_fact(value)
         if outcome == "ok":
             try:
-                value = values.store(self.tool, value)
+                value, self.value = values.round_trip(self.tool, value)
             except ValueError as error:
                 outcome, value = "error", str(error)
                 if self.writes:
@@ -105,10 +106,11 @@ class Call:
         if event["outcome"] not in SUCCESS:
             unverified = "The result is unverified. " * (event["outcome"] == "unverified")
             raise Blocked({self.step.id: unverified + event["error"]})
+        if self.value is not None:
+            return self.value
+        stored = self.state.records[event.get("reused", self.key)]["value"]
         try:
-            return values.restore(
-                self.tool, self.state.records[event.get("reused", self.key)]["value"]
-            )
+            return values.restore(self.tool, stored)
         except ValueError:
             raise Stopped(
                 f'The result stored under "{self.key}" does not fit what {self.step.tool} '
@@ -149,11 +151,13 @@ class Call:
         return f"{self.step.tool}({', '.join(shown)})"
 
     def approved(self, tool: Tool, level: str) -> bool:
-        key, question = self.replay.unless_void(f"approve:{self.key}"), f"Run {self.exact_call()}?"
-        if tool.writes and not tool.idempotent and self.repeats_a_doubt():
-            question += " The same call was begun before, and may have taken effect."
-        elif level == "allow" and key not in self.state.decisions:
+        key = self.replay.unless_void(f"approve:{self.key}")
+        risky = tool.writes and not tool.idempotent and self.repeats_a_doubt()
+        if level == "allow" and not risky and key not in self.state.decisions:
             return True
+        question = f"Run {self.exact_call()}?"
+        if risky:
+            question += " The same call was begun before, and may have taken effect."
         decision = self.replay.consult(key, "approval", question, self.request)
         return bool(decision["answer"] == "approve")
 

@@ -18,12 +18,17 @@ Listener = Callable[[Event], object]
 class Journal:
     """Everything that a run did, in order. `state` indexes it."""
 
-    def __init__(self, goal: str | None, path: str | os.PathLike[str] | None) -> None:
+    def __init__(
+        self,
+        goal: str | None,
+        path: str | os.PathLike[str] | None,
+        listener: Listener | None = None,
+    ) -> None:
         self.goal = goal  # None accepts whatever goal the file has
         self.events: list[Event] = []
         self.state = State()
         self.large_values = LargeValues()
-        self.listeners: list[Listener] = []
+        self.listener = listener
         self.file = None if path is None else JournalFile(path)
         self.mutex = threading.RLock()  # stop() and change_goal() may come from another thread
         self.holders = 0
@@ -92,6 +97,6 @@ class Journal:
                 self.large_values.write(event, self.file.append)
             self.events.append(event)
             self.state.apply(event)
-        for listener in self.listeners:
-            listener(event)
+        if self.listener is not None:
+            self.listener(event)
         return event

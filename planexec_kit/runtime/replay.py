@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from copy import deepcopy
+from dataclasses import fields
 from typing import Any
 
 from planexec_kit.errors import UsageError
@@ -16,15 +17,12 @@ from planexec_kit.runtime.state import Event
 from planexec_kit.runtime.values import as_data, canonical, digest
 
 STOPPED_BY_USER = "Stopped by the user."
-REPLY_FIELDS = (
-    "text",
-    "prompt_tokens",
-    "completion_tokens",
-    "seconds",
-    "cut_off",
-    "model",
-    "source",
-)
+REPLY_FIELDS = [field.name for field in fields(Reply)]
+
+
+def request_for(key: str, step: Step) -> Event:
+    """How the journal names a call. Its arguments are filled in once they are known to fit."""
+    return {"key": key, "step": step.id, "tool": step.tool, "call": step.call, "args": None}
 
 
 def diverged(key: str, what: str) -> Stopped:
@@ -100,7 +98,7 @@ class Replay:
     def close_step(self, key: str, step: Step, outcome: str, **details: str) -> None:
         """Record how a step with no tool ended, once the calls inside it are over."""
         if key not in self.state.records:
-            request = {"key": key, "step": step.id, "tool": None, "call": step.call, "args": None}
+            request = request_for(key, step)
             self.journal.append(
                 "result", **request, writes=False, outcome=outcome, seconds=0.0, **details
             )

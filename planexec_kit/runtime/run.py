@@ -1,34 +1,30 @@
-"""A Run: one goal, its tools and its journal. An agent touches the world only through it."""
+"""A Run: one goal, its tools and its journal. What an agent does with one is in verbs.py."""
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from planexec_kit.errors import JournalError, ModelError, UsageError
+from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.plans.arguments import Context
-from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import by_name
 from planexec_kit.runtime import decisions, endings, history, values
-from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.decisions import Pending, Question
 from planexec_kit.runtime.invocation import Agent, Invocation
 from planexec_kit.runtime.journal import Journal, Listener
 from planexec_kit.runtime.limits import Limits
-from planexec_kit.runtime.model import Message, Model, Reply
+from planexec_kit.runtime.model import Model, by_role
 from planexec_kit.runtime.permissions import Permissions
 from planexec_kit.runtime.replay import STOPPED_BY_USER, Replay
 from planexec_kit.runtime.signals import Ended, GoalChanged
 from planexec_kit.runtime.state import Event
 from planexec_kit.runtime.tools import Tool
+from planexec_kit.runtime.verbs import Verbs
 
-ROLES = ("planner", "executor", "writer", "reviewer")
 
-
-class Run:
+class Run(Verbs):
     """Start, pause, resume or replay an agent's work on one goal.
 
     model: any function from messages to a reply. `roles` gives a role a model of its own.
@@ -51,20 +47,13 @@ class Run:
         limits: Limits | None = None,
         on_event: Listener | None = None,
     ) -> None:
-        if unknown := set(roles or ()) - set(ROLES):
-            raise UsageError(f"{min(unknown)!r} is no role. The roles are: {', '.join(ROLES)}.")
         if not isinstance(limits, Limits | None):
             raise UsageError("Give limits as Limits(model_calls=..., steps=..., ...).")
-        if not all(m is None or callable(m) for m in (model, *(roles or {}).values())):
-            raise UsageError("A model is a function from messages to a reply, not a name.")
-        self.tools = by_name(tools)
-        self._models = dict.fromkeys(ROLES, model) | dict(roles or {})
-        self._permissions = Permissions(writes, permissions or {}, self.tools)
+        models, named = by_role(model, roles or {}), by_name(tools)
+        allowed = Permissions(writes, permissions or {}, named)
+        super().__init__(named, models, allowed, Journal(checked_goal(goal), path, on_event))
         self._limits = limits
-        self._journal = Journal(checked_goal(goal), path)
-        self._journal.listeners += [on_event] if on_event else []
         self._last_call: Invocation | None = None
-        self._pass: Replay | None = None
         self._busy = threading.Lock()
 
     @classmethod
@@ -190,87 +179,8 @@ class Run:
 
         return draw(self)._repr_mimebundle_()
 
-    # What an agent does. A key that has a record returns it, and nothing is done again.
-
-    @property
-    def goal(self) -> str:
-        """The newest goal; for an agent at work, the one that it has adopted."""
-        goals = self._journal.state.goals or [self._journal.goal or ""]
-        return goals[self._pass.goal_number if self._pass else -1]
-
-    def ask(self, key: str, messages: list[Message], role: str = "planner") -> Reply:
-        """Ask the model."""
-        return self._replay.ask(key, messages, role, self._models.get(role) or no_model)
-
-    def call(
-        self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
-    ) -> Any:
-        """Call a step's tool, under a key such as "1/refund". Raises `Blocked` if it fails.
-
-        own: a tool of the agent's that touches nothing outside it, such as its todo list.
-        """
-        call = self.prepare(key, step, context, own)
-        if job := call.begin():
-            call.finish(job())
-        return call.result()
-
-    def prepare(
-        self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
-    ) -> Call:
-        """The same call in parts, for a scheduler that runs the slow part elsewhere."""
-        tools = {own.name: own} if own else self.tools
-        return Call(self._replay, tools, None if own else self._permissions, key, step, context)
-
-    def close_step(self, key: str, step: Step, answer: str = "", error: str | None = None) -> None:
-        """Record how a step with no tool ended, once the calls inside it are over."""
-        details = {"value": answer} if error is None else {"error": error}
-        self._replay.close_step(key, step, "ok" if error is None else "error", **details)
-
-    def consult(self, key: str, question: str, kind: str = "fact") -> Any:
-        """Ask a person. Until they answer, the run is paused."""
-        return self._replay.consult(self._replay.under_goal(key), kind, question)["answer"]
-
-    def note(self, key: str, kind: str, text: str, **details: Any) -> None:
-        """Keep something that the agent worked out, such as its plan, for people to see."""
-        self._replay.note(key, kind, text, details)
-
-    def once(self, key: str, function: Callable[[], Any]) -> Any:
-        """A value that might differ next time, such as the date: a replay gets the first one."""
-        return self._replay.once(key, function)
-
-    def so_far(self) -> Sequence[Event]:
-        """The journal up to the last call that the agent has reached. It holds no future."""
-        return self.events[: self._replay.reached]
-
-    def adopt_goal(self) -> str:
-        """After `GoalChanged`: take up the new goal, and return it."""
-        return self._replay.adopt_goal()
-
-    def check_goal(self) -> None:
-        """As an agent's last act: raise `GoalChanged` if its goal is out of date."""
-        self._replay.check_goal()
-
-    @contextmanager
-    def read_only(self) -> Iterator[None]:
-        """Plan mode: inside this block the tool layer refuses every write."""
-        before, self._permissions.read_only = self._permissions.read_only, True
-        try:
-            yield
-        finally:
-            self._permissions.read_only = before
-
-    @property
-    def _replay(self) -> Replay:
-        if self._pass is None:
-            raise UsageError("Start an agent with run.go(agent, ...); do not call it directly.")
-        return self._pass
-
 
 def checked_goal(goal: str) -> str:
     if not isinstance(goal, str):
         raise UsageError(f"A goal is a sentence, not a {type(goal).__name__}.")
     return goal
-
-
-def no_model(messages: list[Message]) -> Reply:
-    raise ModelError("This agent needs one: Run(goal, tools, model=...).")

@@ -24,14 +24,31 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]
 
 
+def is_atom(value: Any) -> bool:
+    """Whether the value cannot be changed, and certainly comes back from JSON as it went in."""
+    if type(value) is str:
+        return value.isascii()
+    return value is None or (type(value) in (int, bool) and abs(value) < 2**63)
+
+
 def store(tool: Signature | None, result: Any) -> Any:
     """The result as JSON data, or a ValueError that says why it cannot be stored."""
+    return round_trip(tool, result)[0]
+
+
+def round_trip(tool: Signature | None, result: Any) -> tuple[Any, Any]:
+    """The result as it is stored, and as a replay will get it back."""
+    if is_atom(result) and (tool is None or tool.returns in (type(result), Any)):
+        return result, result
     validator = tool.result_validator if tool else ANYTHING
     try:
         valid = validator.validate_python(result)
-        refuse_losses(validator.dump_python(valid))
+        plain = validator.dump_python(valid)
         stored = validator.dump_python(valid, mode="json", round_trip=True, by_alias=True)
-        restore(tool, stored)
+        text = to_json(stored)
+        if plain != stored or b"NaN" in text or b"Infinity" in text:  # or else nothing was lost
+            refuse_losses(plain)
+        return stored, None if stored is None else validator.validate_json(text)
     except Lossy as loss:
         raise ValueError(f"Its result cannot be stored as JSON: {loss}") from None
     except Exception as error:  # a generator or a custom serialiser may raise anything
@@ -40,7 +57,6 @@ def store(tool: Signature | None, result: Any) -> Any:
             f"Its result ({type(result).__name__}) cannot be stored as {wanted}. "
             "Return plain data that matches the tool's return annotation."
         ) from error
-    return stored
 
 
 class Lossy(Exception):
@@ -61,7 +77,7 @@ def refuse_losses(data: Any) -> None:
 
 
 def restore(tool: Signature | None, stored: Any) -> Any:
-    """A stored result as its tool's return type. Live results take this road too."""
+    """A stored result as its tool's return type."""
     if stored is None:
         return None
     return (tool.result_validator if tool else ANYTHING).validate_json(to_json(stored))

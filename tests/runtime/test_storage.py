@@ -243,8 +243,11 @@ def breaks():
         ("many", int),
         (endless(), None),
         (breaks(), None),
+        ([1.0, -math.inf], list[float]),
+        ([Point(math.nan)], list[Point]),
+        ("\ud800", str),
     ],
-    ids=range(13),
+    ids=range(16),
 )
 def test_a_result_that_cannot_be_stored_fails_its_step(path, value, annotation):
     run = run_returning(value, path, annotation)
@@ -274,6 +277,9 @@ def test_a_write_whose_result_cannot_be_stored_is_in_doubt():
         (date(2026, 3, 2), date, date(2026, 3, 2)),
         ({3}, set[int], {3}),
         (10**30, None, 10**30),
+        (["NaN", "Infinity"], None, ["NaN", "Infinity"]),
+        (1, float, 1.0),
+        (True, int, 1),
         ("a\u2028b\r\n😀", None, "a\u2028b\r\n😀"),
         (None, None, None),
     ],

@@ -3,12 +3,14 @@
 import subprocess
 import sys
 import threading
+from collections.abc import Generator, Iterable
 
 import pytest
 from till import AGENTS, ANSWER, CHARGE, PLAN, Till, kinds, outcomes, roles, start
 
 from planexec_kit import Run, Step, execute, parse_plan, plan_and_execute, react, tool
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.metrics import measure
 from planexec_kit.runtime.signals import GoalChanged
 
@@ -253,3 +255,34 @@ async def later(): ...
 def test_a_mistake_says_how_to_mend_it(mistake, message):
     with pytest.raises(UsageError, match=message):
         mistake()
+
+
+@pytest.mark.parametrize("annotation", [Iterable[int], Iterable, Generator[int, None, None]])
+def test_an_iterable_result_is_whole_for_every_step_that_uses_it(annotation):
+    def count():
+        yield from (1, 2, 3)
+
+    @tool
+    def total(numbers: Iterable[int]) -> int:
+        return sum(numbers)
+
+    count.__annotations__["return"] = annotation
+    plan = parse_plan("numbers = count()\nfirst = total(numbers)\nsecond = total(numbers)")
+    run = Run("g", [tool(count), total]).go(execute, plan)
+    assert run.context == {"numbers": [1, 2, 3], "first": 6, "second": 6}
+
+
+def test_an_iterable_inside_another_type_is_refused():
+    def groups() -> dict[str, Iterable[int]]: ...
+
+    with pytest.raises(UsageError, match="Write list in place of an Iterable"):
+        tool(groups)
+
+
+def test_a_call_that_needs_no_approval_is_never_put_into_words(monkeypatch):
+    @tool
+    def length(text: str) -> int:
+        return len(text)
+
+    monkeypatch.delattr(Call, "exact_call")  # it walks every argument, however large
+    assert Run("g", [length]).go(execute, parse_plan('size = length("abc")')).answer == 3
