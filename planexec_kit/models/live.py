@@ -65,6 +65,10 @@ class LiveModel:
     def __repr__(self) -> str:
         return f"live replies of {self.name}"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A connection cannot be pickled, so a copy in another process opens its own."""
+        return {name: value for name, value in vars(self).items() if name != "_client"}
+
     @cached_property
     def _client(self) -> "OpenAI":
         return self.server.connect(self.timeout, self.retries)

@@ -1,3 +1,4 @@
+import pickle
 import socket
 import subprocess
 import sys
@@ -33,6 +34,12 @@ def test_a_reply_carries_text_usage_and_time(server):
         {"model": "tiny", "messages": HELLO, "max_tokens": 16384, "temperature": 0, "seed": 0}
     ]
     assert server.headers[0]["Authorization"] == f"Bearer {KEY}"
+
+
+def test_a_model_that_has_been_asked_can_go_to_another_process(server):
+    model = LiveModel("tiny", server.url, KEY)
+    model(HELLO)
+    assert pickle.loads(pickle.dumps(model))(HELLO).text == "echo hello"
 
 
 @pytest.mark.parametrize(
