@@ -1,0 +1,83 @@
+"""What docs/architecture.md says of the source must be true of it."""
+
+import ast
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import planexec_kit
+
+PACKAGE = Path(planexec_kit.__file__).parent
+PAGE = Path(__file__).parents[1] / "docs" / "architecture.md"
+
+LAYERS = [
+    ["errors"],
+    ["plans"],
+    ["runtime"],
+    ["agents", "models", "scenarios"],
+    ["__init__"],  # the package's front door, which gathers names from below
+    ["views"],
+    ["course"],
+    ["cli"],
+    ["__main__"],
+]
+HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
+DRAW_THEMSELVES = {("plans/plan.py", "views"), ("runtime/run.py", "views")}
+SCRIPT = ("scenarios/payday.py", "__init__")  # a lesson shows it, so it imports as a learner would
+
+
+def layers_imported_by(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{file} has a relative import"
+            modules = [f"{node.module}.{alias.name}" for alias in node.names]
+        else:
+            modules = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+        for package, layer, *_ in (f"{module}.".split(".") for module in modules):
+            if package == "planexec_kit":
+                yield layer if layer in HEIGHT else "__init__"
+
+
+def test_imports_point_down_except_where_a_plan_or_a_run_draws_itself():
+    against = set()
+    for file in PACKAGE.rglob("*.py"):
+        name = file.relative_to(PACKAGE)
+        own = name.parts[0].removesuffix(".py")
+        for layer in layers_imported_by(file):
+            if layer != own and HEIGHT[layer] >= HEIGHT[own]:
+                against.add((name.as_posix(), layer))
+    assert against - {SCRIPT} == DRAW_THEMSELVES
+
+
+def test_the_exported_names_change_only_on_purpose():
+    assert set(planexec_kit.__all__) == {
+        *("Plan", "Step", "Ref", "parse_plan", "check_plan"),
+        *("tool", "need_fact", "Run", "Limits", "Reply"),
+        *("execute", "plan_and_execute", "react", "hybrid", "rewoo"),
+        *("plan_mode", "todo_agent", "with_review"),
+        *("KitError", "PlanError", "ToolError"),
+    }
+    assert all(hasattr(planexec_kit, name) for name in planexec_kit.__all__)
+
+
+def test_running_a_plan_imports_nothing_heavy():
+    script = (
+        "import sys; from planexec_kit import *\n"
+        "def one() -> int: return 1\n"
+        "assert Run('g', [tool(one)]).go(execute, parse_plan('x = one()')).answer == 1\n"
+        "print(*sys.modules)"
+    )
+    printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
+    heavy = {"IPython", "filelock", "graphviz", "ipywidgets", "openai", "planexec_kit.views"}
+    assert heavy.isdisjoint(printed.decode().split())
+
+
+def test_the_reading_path_is_as_long_as_the_page_says():
+    rows = re.findall(r"^\| \d+ \| `(\S+\.py)` \| (\d+) \|", PAGE.read_text("utf-8"), re.MULTILINE)
+    stated = {name: int(lines) for name, lines in rows}
+    counted = {name: len((PACKAGE / name).read_text("utf-8").splitlines()) for name in stated}
+    assert stated == pytest.approx(counted, abs=10)
+    assert 500 < sum(counted.values()) < 660
