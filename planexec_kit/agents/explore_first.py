@@ -7,8 +7,7 @@ from planexec_kit.agents.choices import run_to_choice
 from planexec_kit.agents.plan_loop import pursue_goal
 from planexec_kit.agents.planner import Planner
 from planexec_kit.agents.prompting import (
-    EXAMPLE_BOOK,
-    EXAMPLE_MEMBER,
+    EXAMPLE_LOOKUPS,
     EXAMPLE_TASK,
     conversation,
     task_text,
@@ -28,11 +27,8 @@ When you have the facts, end with "Answer:" in place of an action."""
 
 EXAMPLE_TURNS = (
     "\n".join(line for line in EXAMPLE_TASK.splitlines() if "[writes]" not in line),
-    'Thought: I need her branch.\nAction: member = find_member("ada@example.com")',
-    f"Observation: {EXAMPLE_MEMBER}",
-    'Thought: Now look for the book.\nAction: book = find_book("Emma", "North")',
-    f"Observation: {EXAMPLE_BOOK}",
-    "Thought: I have the facts.\nAnswer: Her card is C-7, and North has no free copy of 0-14.",
+    *EXAMPLE_LOOKUPS,
+    "Thought: I have the facts.\nAnswer: The member's card is C-3, and no copy of 0-14 is free.",
 )
 
 

@@ -1,6 +1,7 @@
-"""Two habits that no prompt cured in a small model, and what they mean in the notation.
+"""Habits that no prompt cured in a small model, and what they mean in the notation.
 
 `cost = claim.flight_cost` only names a value, so the value is put wherever the name is used.
+`item = get_order("A-1").item` is a call, and then such a name.
 `if stock > 0: ...` cannot be settled before the results exist, so it becomes a step with no tool.
 Nothing is evaluated, and no call is dropped or invented.
 """
@@ -18,6 +19,9 @@ NAMING = "_names"  # stands in as the tool of a line that only names a value
 NAMES_A_VALUE = re.compile(
     r'^( *(?:\d+[.)] *)?\w+ *= *)((?:\w+[.\[]|[{\[]|f")[^#\n]*)', re.MULTILINE
 )
+FIELD_OF_A_CALL = re.compile(
+    r"^( *(?:\d+[.)] *)?)(\w+) *= *(\w+\([^()\n]*\))((?:\.\w+)+) *(?:#.*)?$", re.MULTILINE
+)
 CONDITION = re.compile(
     r"^ *(?:\d+[.)] *[Ii]f |if |[^#\n]{1,200}\) if [^#\n]{1,200} else )", re.MULTILINE
 )
@@ -28,6 +32,7 @@ def read_steps(text: str) -> list[Step]:
     """The steps in a planner's reply. An error speaks of the reply as the model wrote it."""
     condition = CONDITION.search(text)
     calls = text[: condition.start()] if condition else text
+    calls = FIELD_OF_A_CALL.sub(r"\1\2_result = \3\n\1\2 = \2_result\4", calls)
     try:
         steps = fill_in_names(parse_plan(NAMES_A_VALUE.sub(rf"\1{NAMING}(\2) ", calls)).steps)
     except PlanError:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from planexec_kit.agents.progress import Progress
 from planexec_kit.agents.prompting import (
     EXAMPLE_BOOK,
-    EXAMPLE_MEMBER,
+    EXAMPLE_REQUEST,
     EXAMPLE_TASK,
     conversation,
     evidence_text,
@@ -17,8 +17,9 @@ from planexec_kit.runtime.run import Run
 
 PLANNER = """\
 You are a planner. Reply with a numbered list of tool calls.
-An argument is a value from the goal, or a field of an earlier result, such as member.card.
-Look a record up before you use its fields. Only where the goal says "if", end with a choice.
+An argument is a value from the goal, or a field of an earlier result, such as book.isbn.
+First read the record that the goal names. Never make up a value. \
+Only where the goal says "if", end with a choice.
 Somebody else writes the report from the results."""
 
 REQUEST = "List the tool calls, one per line. No report."
@@ -29,15 +30,15 @@ GOAL_CHANGED = f"The goal has changed to the one above. {STEP_DONE}"
 
 EXAMPLE = (
     f"{EXAMPLE_TASK}\n{REQUEST}",
-    '1. member = find_member("ada@example.com")\n'
-    '2. book = find_book("Emma", member.branch)\n'
+    '1. request = read_request("Q-7")\n'
+    "2. book = find_book(request.title)\n"
     "3. choice = ...  # Lend it if a copy is free, or else reserve it",
     REPLAN.format(
-        evidence=f'member = find_member("ada@example.com") -> {EXAMPLE_MEMBER}\n'
-        f'book = find_book("Emma", member.branch) -> {EXAMPLE_BOOK}',
+        evidence=f'request = read_request("Q-7") -> {EXAMPLE_REQUEST}\n'
+        f"book = find_book(request.title) -> {EXAMPLE_BOOK}",
         news=BLOCKED,
     ),
-    "No copy is free, so reserve it.\n1. reservation = reserve_book(book.isbn, member.card)",
+    "No copy is free, so reserve it.\n1. reservation = reserve_book(book.isbn, request.card)",
 )
 
 

@@ -10,15 +10,21 @@ from planexec_kit.runtime.values import show
 # Every agent is shown this one worked example, so that none has an advantage.
 EXAMPLE_TASK = """\
 Tools:
-find_member(email: str) -> Member(card, branch)  # Look up a library member.
-find_book(title: str, branch: str) -> Book(isbn, free_copies)  # Look up a book at a branch.
+find_book(title: str) -> Book(isbn, free_copies)  # Look up a book.
+read_request(request_id: str) -> Request(title, card)  # Read a library member's request.
 lend_book(isbn: str, card: str) -> Loan(due)  # Lend a book. [writes]
 reserve_book(isbn: str, card: str) -> Reservation(ready_on)  # Reserve a book. [writes]
 
-Goal: Look for "Emma" at the branch of ada@example.com. If a copy is free, lend it to her. \
-If not, reserve it. Report the branch and the date."""
-EXAMPLE_MEMBER = '{"card": "C-7", "branch": "North"}'
+Goal: Look for the book in request Q-7. If a copy is free, lend it to the member. \
+If not, reserve it. Report the title and the date."""
+EXAMPLE_REQUEST = '{"title": "Emma", "card": "C-3"}'
 EXAMPLE_BOOK = '{"isbn": "0-14", "free_copies": 0}'
+EXAMPLE_LOOKUPS = (
+    'Thought: I have only the request\'s id, so read it.\nAction: request = read_request("Q-7")',
+    f"Observation: {EXAMPLE_REQUEST}",
+    'Thought: Now look for the book.\nAction: book = find_book("Emma")',
+    f"Observation: {EXAMPLE_BOOK}",
+)
 
 
 def conversation(system: str, *turns: str) -> list[Message]:

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 
 from planexec_kit.agents.drafts import without_thinking
-from planexec_kit.agents.prompting import EXAMPLE_BOOK, EXAMPLE_MEMBER, EXAMPLE_TASK, conversation
+from planexec_kit.agents.habits import read_steps
+from planexec_kit.agents.prompting import EXAMPLE_LOOKUPS, EXAMPLE_TASK, conversation
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Step
 from planexec_kit.runtime.model import Message, Reply
 
@@ -14,19 +14,17 @@ REACT = """\
 You reach a goal one tool call at a time. Each reply has two lines:
 Thought: what is needed next, in a few words
 Action: name = tool(arguments)
-You are then shown the result. Use only the listed tools, and only those the goal needs.
+You are then shown the result. First read the record that the goal names. \
+Never make up a value, and call only the tools that the goal needs.
 When the goal is met, or cannot be met, end with "Answer:" in place of an action. \
 Use only the results shown, quote their figures, dates and ids, and never guess."""
 REQUEST = "Make one tool call, then wait for its result."
 
 EXAMPLE_TURNS = (
-    'Thought: I need her branch.\nAction: member = find_member("ada@example.com")',
-    f"Observation: {EXAMPLE_MEMBER}",
-    'Thought: Now look for the book.\nAction: book = find_book("Emma", "North")',
-    f"Observation: {EXAMPLE_BOOK}",
-    'Thought: No copy is free, so reserve it.\nAction: reservation = reserve_book("0-14", "C-7")',
+    *EXAMPLE_LOOKUPS,
+    'Thought: No copy is free, so reserve it.\nAction: reservation = reserve_book("0-14", "C-3")',
     'Observation: {"ready_on": "2025-05-09"}',
-    "Thought: The goal is met.\nAnswer: I reserved Emma at the North branch, ready on 2025-05-09.",
+    "Thought: The goal is met.\nAnswer: I reserved Emma. It will be ready on 2025-05-09.",
 )
 FORM = 'Reply with "Action: name = tool(arguments)", or with "Answer: ..." if you are done.'
 
@@ -64,11 +62,11 @@ def read_turn(reply: Reply) -> Turn:
     following = NEXT_LABEL.search(text, start)
     said = text[: following.start()].rstrip() if following else text
     try:
-        steps = parse_plan(said[start:]).steps
+        steps = read_steps(said[start:])
     except PlanError as error:
         return Turn(said, fault=f"{error} {FORM}")
     if steps[0].tool is None:
         return Turn(said, fault=FORM)
-    if len(steps) > 1:  # only the first is made, so the model must not remember the others
+    if len(steps) > 1 or steps[0].id.endswith("_result"):  # it must remember the call as made
         said = f"{said[:start]}{steps[0]}"
     return Turn(said, action=steps[0])

@@ -9,6 +9,14 @@ from planexec_kit.runtime.tools import Tool, ToolError
 
 Record = TypeVar("Record")
 
+# A model that has made a value up does better when the error says where the real one is.
+WHERE_TO_LOOK = {
+    "account": "Call read_ticket first, and use the ticket's email.",
+    "customer": "Call get_order_status first, and use the order's email.",
+    "order": "If you have only an email, call find_customer first, and use its order_id.",
+    "item": "Call get_order_status first, and use the order's item.",
+}
+
 
 class World:
     """Fresh state and the tools that act on it. A subclass fills in `tools`."""
@@ -41,7 +49,7 @@ def find(records: Mapping[str, Record], name: str, noun: str) -> tuple[str, Reco
     for proper_name, record in records.items():
         if plain(proper_name) == plain(name):
             return proper_name, record
-    raise ToolError(f'There is no {noun} "{name[:80]}".')
+    raise ToolError(f'There is no {noun} "{name[:80]}". {WHERE_TO_LOOK.get(noun, "")}'.strip())
 
 
 def serial(prefix: str, name: str) -> str:

@@ -115,7 +115,7 @@ def _add_dropped(diagram: Diagram, old: history.PlanVersion, ids: set[str], now:
     for box in before.boxes:
         if box.name in ids:
             box.status, status = "dropped", now.status(f"{old.version}/{box.name}")
-            box.notes += [Note(status, status)] if status in SETBACKS else []
+            box.notes += [Note(status, "in the old plan")] if status in SETBACKS else []
             places[box.name] = len(diagram.boxes)
             diagram.boxes.append(box)
     for arrow in before.arrows:
