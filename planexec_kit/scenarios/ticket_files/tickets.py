@@ -3,9 +3,8 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from dataclasses import dataclass
 from functools import cache
-
-from pydantic import BaseModel
 
 from planexec_kit.scenarios.ticket_files.columns import holds_lists, intent_column, text_column
 from planexec_kit.scenarios.ticket_files.table import Cell, Table
@@ -16,7 +15,8 @@ INVISIBLE = re.compile("[\xad\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff\
 SPACING = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
 
 
-class Ticket(BaseModel):
+@dataclass(kw_only=True)  # a pydantic model is much slower to make and to copy
+class Ticket:
     """One request for help. It usually has one intent, but may have none or several."""
 
     text: str = ""
