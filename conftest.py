@@ -1,7 +1,6 @@
 """What every test and every notebook under nbval can rely on."""
 
 import os
-from importlib import import_module
 from pathlib import Path
 
 import pytest
@@ -30,12 +29,6 @@ def pytest_configure(config):
             del os.environ[name]
     # nbval would look for a relative path in the current folder, wherever that is.
     config.option.nbval_sanitize_with = str(ROOT / "tests" / "nbval_sanitise.cfg")
-
-
-def pytest_collection_finish(session):
-    if any(item.path.suffix == ".ipynb" for item in session.items):
-        # Build the font cache here, or its first-use notice becomes some lesson's output.
-        import_module("matplotlib.font_manager")
 
 
 @pytest.fixture(scope="session")
