@@ -8,6 +8,7 @@ from planexec_kit.agents.plan_once import rewoo
 from planexec_kit.agents.react_loop import react
 from planexec_kit.agents.reviewer import with_review
 from planexec_kit.agents.todo_loop import todo_agent
+from planexec_kit.runtime.invocation import KIT_AGENTS
 
 __all__ = [
     "execute",
@@ -19,3 +20,5 @@ __all__ = [
     "todo_agent",
     "with_review",
 ]
+
+KIT_AGENTS.update({name: globals()[name] for name in __all__})  # so that `run.go()` can resume them

@@ -14,6 +14,7 @@ from planexec_kit.agents.planner_prompts import (
     send_back,
 )
 from planexec_kit.agents.progress import Progress
+from planexec_kit.errors import UsageError
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.plan import Plan
 from planexec_kit.runtime.model import Message
@@ -37,6 +38,10 @@ class Planner:
     progress: Progress = field(default_factory=Progress)
     drafts: int = 0
     tried: list[object] = field(default_factory=list)  # what has been run, from which results
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(n, int) and n >= 0 for n in (self.max_repairs, self.replans_left)):
+            raise UsageError("max_replans and max_repairs are whole numbers from 0 up.")
 
     def plan_for_goal(self) -> None:
         """Write the first plan, or the one that a changed goal needs."""

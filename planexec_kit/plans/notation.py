@@ -14,6 +14,7 @@ from planexec_kit.plans.writing import AFTER
 
 JSON_WORDS = {"true": True, "false": False, "null": None}
 NO_STATEMENTS = f"a plan has no if, loop or other statement, only tool calls. {SHAPE}"
+NOT_A_CALL = f"this is not a tool call, and a plan cannot state or compute values. {SHAPE}"
 
 
 def refuse(cause: str) -> NoReturn:
@@ -45,7 +46,7 @@ def read_step(source: str, description: str, spare_name: str) -> Step:
         case [ast.Assign()]:
             refuse("a step has exactly one plain name on the left of =.")
         case [ast.Expr() | ast.AugAssign()]:
-            refuse(f"this is not a tool call, and a plan cannot state or compute values. {SHAPE}")
+            refuse(NOT_A_CALL)
         case _:
             refuse(NO_STATEMENTS)
 
@@ -76,7 +77,7 @@ def read_call(name: str, node: ast.expr, description: str) -> Step:
         case ast.IfExp() | ast.ListComp() | ast.DictComp():
             refuse(NO_STATEMENTS)
         case _:
-            refuse(f"this is not a tool call, and a plan cannot state or compute values. {SHAPE}")
+            refuse(NOT_A_CALL)
 
 
 def read_keywords(keywords: list[ast.keyword]) -> dict[str, Argument]:

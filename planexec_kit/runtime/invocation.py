@@ -1,6 +1,5 @@
 """The call to `go`, as the journal stores it, so that `go()` can repeat it after a restart."""
 
-import importlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,9 @@ from planexec_kit.runtime.state import Event
 
 Agent = Callable[..., Any]  # takes the Run first, and returns the answer
 
-KIT_AGENTS = "planexec_kit.agents"  # a file may name only these: it must never choose code to run
+# The only agents that a file may name, since it must never choose what code runs.
+# The agents package fills this in: the runtime lies below it, and cannot import it.
+KIT_AGENTS: dict[str, Agent] = {}
 
 
 @dataclass
@@ -39,23 +40,24 @@ class Invocation:
             raise UsageError("This run has not started. Name an agent: run.go(execute, plan).")
         name = event["agent"]
         if event["arguments"] is None:
-            raise UsageError(f"To resume, name the agent and its arguments: run.go({name}, ...).")
+            raise name_it_again(name)
         args, options = event["arguments"]["args"], event["arguments"]["options"]
         unpacked = {option: unpack(value) for option, value in options.items()}
         return cls(kit_agent(name), tuple(map(unpack, args)), unpacked)
 
 
 def is_kit_agent(value: Any) -> bool:
-    agents = importlib.import_module(KIT_AGENTS)
-    return any(value is getattr(agents, name) for name in agents.__all__)
+    return any(value is agent for agent in KIT_AGENTS.values())
 
 
 def kit_agent(name: str) -> Agent:
-    agents = importlib.import_module(KIT_AGENTS)
-    if name not in agents.__all__:
-        raise UsageError(f"To resume, name the agent and its arguments: run.go({name}, ...).")
-    agent: Agent = getattr(agents, name)
-    return agent
+    if name not in KIT_AGENTS:
+        raise name_it_again(name)
+    return KIT_AGENTS[name]
+
+
+def name_it_again(name: str) -> UsageError:
+    return UsageError(f"To resume, name the agent and its arguments: run.go({name}, ...).")
 
 
 def is_storable(value: Any) -> bool:

@@ -55,6 +55,8 @@ def run_steps(
 
 
 class Schedule:
+    """Which steps wait for which, and what has held any of them up."""
+
     def __init__(
         self,
         run: Run,
@@ -100,8 +102,9 @@ class Schedule:
             if ready and len(under_way) < at_once:
                 step = self.steps[ready.popleft()]
                 if begun := self.begin(step, len(under_way)):
-                    future = submit(executor, begun[1])
-                    under_way[future] = begun[0]
+                    call, job = begun
+                    future = submit(executor, job)
+                    under_way[future] = call
                     future.add_done_callback(finished.put)
             else:
                 future = finished.get()

@@ -181,3 +181,13 @@ def test_a_loose_step_that_loops_fails_and_blocks_the_rest():
     run = till.run(roles=roles(moves=[FIND])).go(hybrid, LOOSE, replan="never")
     assert (run.status, till.count("charge")) == ("failed", 0)
     assert '"look"' in run.reason
+
+
+@pytest.mark.parametrize(
+    "option", [{"max_repairs": -1}, {"max_replans": None}, {"max_replans": "2"}]
+)
+def test_a_budget_that_is_no_count_is_refused_before_the_model_is_asked(option):
+    asked = []
+    with pytest.raises(UsageError, match="whole numbers from 0 up"):
+        Run("g", [], asked.append).go(plan_and_execute, **option)
+    assert not asked
