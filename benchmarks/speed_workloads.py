@@ -12,7 +12,7 @@ CRITICAL_PATH = max(map(sum, BRANCHES.values()))
 FAN_STEPS, FAN_SECONDS = 100, 0.05
 
 ROUNDS = 5
-PATIENCE = 6  # seconds; a contestant that has used them sits out the remaining rounds
+PATIENCE = 5  # seconds; a contestant that has used them sits out the remaining rounds
 
 Trial = Callable[[], float]  # sets up, then returns the seconds of the part that counts
 
