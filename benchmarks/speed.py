@@ -160,7 +160,7 @@ def machine() -> str:
     for line in listing.read_text(encoding="utf-8").splitlines() if listing.exists() else []:
         if line.startswith("model name"):
             cpu = line.partition(":")[2].strip()
-    packages = ("planexec-kit", "pydantic", "langgraph", "langgraph-checkpoint-sqlite")
+    packages = ("pydantic", "langgraph", "langgraph-checkpoint-sqlite")
     versions = ", ".join(f"{name} {version(name)}" for name in packages)
     return (
         f"{os.cpu_count()} cores of {cpu}, {platform.system()}, "
