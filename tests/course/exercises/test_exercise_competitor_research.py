@@ -91,7 +91,7 @@ def test_task_3(assess):
         right=[replanning(by_the_table)],
         hard_coded=(replanning(lambda *_: ("fetch", ["3Bells", "archive"])), "rivals change"),
         mistakes=[
-            ({"route_round": lambda plan, errors: plan}, "is a loop"),
+            ({"route_round": lambda plan, errors: plan}, '`"gone" in errors[step.id]`'),
             (replanning(by_the_table, rename=lambda *_: True), "finished fetch ran again"),
             (replanning(drops_gaps), "`note_gap`"),
             (replanning(lambda rival, source, _: by_the_table(rival, source, "")), "is not gone"),

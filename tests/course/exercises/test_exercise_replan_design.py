@@ -169,13 +169,13 @@ def agent_that(slip=None):
         if slip == "replans once" and version > 1:
             return "Done."
         new_goal = run.goal if slip == "never adopts" else run.adopt_goal()
-        changes = parts.what_changed(goal, new_goal)
+        changes = parts.what_changed(run.goal if slip == "loses the old goal" else goal, new_goal)
         if changes or slip == "always replans":
             kept = parts.still_good(plan, plan_for(new_goal), context)
             if slip == "repeats reads":
                 kept.pop("speaker", None)
             plan = parts.update_plan(plan_for(new_goal), kept, held_orders(run))
-            context, version = kept, version + 1
+            context, version = context if slip == "keeps stale results" else kept, version + 1
             parts.record_why(run, version, plan, changes)
         return work(run, parts, new_goal, plan, context, version)
 
@@ -194,6 +194,8 @@ def test_task_6(assess):
         hard_coded=({"organise": lambda run, parts: "Ordered: the Hall."}, "do not fit"),
         mistakes=[
             (agent_that("never adopts"), "adopt_goal"),
+            (agent_that("loses the old goal"), "keep the old one in a variable"),
+            (agent_that("keeps stale results"), "context that `still_good` returned"),
             (agent_that("repeats reads"), "done again"),
             (agent_that("replans once"), "Go round again"),
             (agent_that("always replans"), "need no new plan"),

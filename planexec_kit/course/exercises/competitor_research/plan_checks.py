@@ -120,7 +120,10 @@ def wasted_work(market: Market) -> str | None:
         return "Build the new plan from the one that you are given: its rivals change each time."
     for pair, times in Counter(market.fetched).items():
         if times > 1 and market.faults.get(pair) == "gone":
-            return "A page that is gone stays gone. To ask for it again is a loop, not a replan."
+            return (
+                "A page that is gone stays gone. To ask for it again is a loop, not a replan. "
+                'An error is a whole sentence, so test `"gone" in errors[step.id]`.'
+            )
         if times > 1 + (market.faults.get(pair) == "busy"):
             return "A finished fetch ran again. A finished step must keep its id and its call."
     return None

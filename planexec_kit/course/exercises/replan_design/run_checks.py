@@ -129,7 +129,8 @@ def require_right_records(yours: TeamDay, right: TeamDay) -> None:
 
     if [n.get("version") for n in yours.plan_notes] != [n["version"] for n in right.plan_notes]:
         idea = (
-            "Other words for the same wishes need no new plan."
+            "Other words for the same wishes need no new plan. Compare each goal with the one "
+            "just before it."
             if len(yours.plan_notes) > len(right.plan_notes)
             else 'The journal needs one note of the kind "plan" for each version, from 1 up.'
         )
@@ -168,6 +169,26 @@ def judge_record(record_why: Callable[..., None]) -> str:
     return "The journal says what changed and what it cost, for every plan of five runs."
 
 
+def require_change_acted_on(yours: TeamDay, right: TeamDay) -> None:
+    """Two slips leave the same wrong orders. The plans on record tell them apart."""
+    if yours.run.status != "done" or yours.orders == right.orders:
+        return
+    plans, right_plans = ([note["text"] for note in day.plan_notes] for day in (yours, right))
+    if 0 < len(plans) < len(right_plans):
+        idea = (
+            "A wish changed, and no new plan is on record. After `run.adopt_goal()`, `run.goal` "
+            "is the new goal: keep the old one in a variable, to give to `what_changed`."
+        )
+    elif plans == right_plans:
+        idea = (
+            "Your plan is right, but it was not all carried out. Give `carry_on` that plan, and "
+            "the context that `still_good` returned: it skips any step that has a result."
+        )
+    else:
+        return
+    raise Wrong(idea, given=yours.story, expected=right.orders, yours=yours.orders)
+
+
 def judge_agent(agent: Callable[..., Any]) -> str:
     stories: tuple[dict[int, str], ...] = ({}, *ONE_CHANGE, *TWO_CHANGES, *REWORDED)
     for story in stories:
@@ -175,6 +196,7 @@ def judge_agent(agent: Callable[..., Any]) -> str:
         if yours.run.reason == GoalChanged().reason:
             idea = "The goal changed, and your agent ended without taking it up. Go round again."
             raise Wrong(idea, given=yours.story, expected="done", yours=yours.run.status)
+        require_change_acted_on(yours, right)
         require_right_world(yours, right)
         require_right_records(yours, right)
         if yours.run.answer != right.run.answer:
