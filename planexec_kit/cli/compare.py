@@ -8,8 +8,8 @@ from planexec_kit.errors import UsageError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "It replays a real model's recorded replies. With PLANEXEC_MODEL set it asks that model, "
-        "and resumes where it stopped. --agent, --task and --family can be repeated."
+        "It asks the model that PLANEXEC_MODEL names, and resumes where it stopped. With none, it "
+        "replays the comparison's recording, if one has been made. --agent, --task and --family can be repeated."
     )
     parser.add_argument(
         "--agent", action="append", help="only react, rewoo, plan_and_execute or hybrid"
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--practice",
         action="store_true",
-        help="use the ten practice tasks, on which prompts are tuned (needs a live model)",
+        help="use the ten practice tasks, on which prompts are tuned",
     )
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write one row a run")
     parser.add_argument("--markdown", action="store_true", help="print the tables as Markdown")

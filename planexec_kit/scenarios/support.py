@@ -133,7 +133,9 @@ class Support(World):
         for name, team in TEAMS.items():
             if name in plain(topic):
                 return team
-        raise ToolError(f'No team handles "{topic[:80]}". Call read_ticket first, and use its topic.')
+        raise ToolError(
+            f'No team handles "{topic[:80]}". Call read_ticket first, and use its topic.'
+        )
 
     def unlock_account(self, email: str) -> Receipt:
         """Unlock a locked account."""
