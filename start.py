@@ -20,6 +20,8 @@ ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = VENV / "planexec-installed.txt"
+# A notebook's cells share a kernel, so each file stays with one worker.
+SIDE_BY_SIDE = ["--numprocesses=logical", "--maxprocesses=4", "--dist=loadfile"]
 
 
 def succeeds(*command, quiet=False):
@@ -68,7 +70,8 @@ def install():
 def arguments_for(words):
     """The module to run for the words after `start.py`, and its arguments."""
     if words[:1] == ["test"]:
-        return ["pytest", *words[1:]]
+        everything = all(word.startswith("-") for word in words[1:])
+        return ["pytest", *(SIDE_BY_SIDE if everything else []), *words[1:]]
     if not words or (words[0].startswith("-") and words[0] != "--version"):
         return ["planexec_kit", "lab", *words]
     return ["planexec_kit", *words]

@@ -25,7 +25,8 @@ def start(tmp_path):
         ("--fresh 03", "planexec_kit lab --fresh 03"),
         ("--version", "planexec_kit --version"),
         ("report a.csv", "planexec_kit report a.csv"),
-        ("test -x", "pytest -x"),
+        ("test -x", "pytest --numprocesses=logical --maxprocesses=4 --dist=loadfile -x"),
+        ("test tests/plans", "pytest tests/plans"),
     ],
 )
 def test_what_is_run(start, words, expected):

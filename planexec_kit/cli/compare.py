@@ -9,7 +9,8 @@ from planexec_kit.errors import UsageError
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "It asks the model that PLANEXEC_MODEL names, and resumes where it stopped. With none, it "
-        "replays the comparison's recording, if one has been made. --agent, --task and --family can be repeated."
+        "replays the comparison's recording, if one has been made. "
+        "--agent, --task and --family can be repeated."
     )
     parser.add_argument(
         "--agent", action="append", help="only react, rewoo, plan_and_execute or hybrid"

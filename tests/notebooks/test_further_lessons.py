@@ -24,7 +24,7 @@ def code_of(lesson, until, old="", new=""):
 
 
 def try_it(*args):
-    variables = {}
+    variables = {"display": repr}  # A kernel provides it
     exec(code_of(*args).replace("time.sleep(0.25)", "pass"), variables)
     return variables
 
