@@ -5,14 +5,15 @@ from planexec_kit.agents.prompting import conversation
 from planexec_kit.runtime.run import Run
 
 WRITER = """\
-You report the outcome of a task in one or two short sentences. Use only the results shown, \
+You report the outcome of a task in two or three short sentences. Use only the results shown, \
 and quote their figures, dates and ids. \
 A call that FAILED did not happen: say so, and never guess."""
+REQUEST = "Write the report, with every fact that the goal asks for."
 
 
 def write_answer(run: Run, evidence: str, key: str = "answer") -> str:
     """The answer to the goal, from tool results alone. It is partial if they are."""
-    request = f"Goal: {run.goal}\n\nResults:\n{evidence}\n\nWrite the report."
+    request = f"Results:\n{evidence}\n\nGoal: {run.goal}\n\n{REQUEST}"
     reply = run.ask(key, conversation(WRITER, request), role="writer")
     run.check_goal()
     text = (

@@ -14,7 +14,7 @@ from planexec_kit.runtime.signals import Failed
 from planexec_kit.runtime.tools import Tool
 from planexec_kit.runtime.values import digest
 
-DONE = re.compile(r"\bDONE\b|^\W{0,9}(?i:done|nothing remains)\W{0,9}$")
+DONE = re.compile(r"\bDONE\b|^\W{0,9}(?i:done|nothing remains)\W{0,9}$|(?m:^To do: report\b)")
 DONE_LINE = re.compile(r"^(?:\d+[.)] *)?DONE\W{0,9}\Z", re.MULTILINE)
 CALL = re.compile(r"\w\(")
 GIVEN_NAME = re.compile(r"step\d+_*")  # what a call with no name is called
@@ -56,7 +56,7 @@ def read_draft(
     if finished is not None and DONE.search(text) and not CALL.search(text):
         return Plan(finished), []
     try:
-        plan = join(finished or (), read_steps(DONE_LINE.sub("", text)), tools)
+        plan = join(finished or (), read_steps(DONE_LINE.sub("", text), tools), tools)
     except PlanError as error:
         return None, [Problem(None, "unreadable", str(error))]
     # A step with no tool can wait as a choice, but only behind calls whose results will settle it.

@@ -7,8 +7,8 @@ from planexec_kit.agents.choices import run_to_choice
 from planexec_kit.agents.plan_loop import pursue_goal
 from planexec_kit.agents.planner import Planner
 from planexec_kit.agents.prompting import (
+    CHOICE_TASK,
     EXAMPLE_LOOKUPS,
-    EXAMPLE_TASK,
     conversation,
     task_text,
 )
@@ -26,7 +26,7 @@ You are then shown the result. Use only the listed tools.
 When you have the facts, end with "Answer:" in place of an action."""
 
 EXAMPLE_TURNS = (
-    "\n".join(line for line in EXAMPLE_TASK.splitlines() if "[writes]" not in line),
+    "\n".join(line for line in CHOICE_TASK.splitlines() if "[writes]" not in line),
     *EXAMPLE_LOOKUPS,
     "Thought: I have the facts.\nAnswer: The member's card is C-3, and no copy of 0-14 is free.",
 )

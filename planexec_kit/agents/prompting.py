@@ -7,21 +7,28 @@ from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.tools import Tool
 from planexec_kit.runtime.values import show
 
-# Every agent is shown this one worked example, so that none has an advantage.
-EXAMPLE_TASK = """\
+# Every agent is shown the same two worked examples, so that none has an advantage.
+EXAMPLE_TOOLS = """\
 Tools:
+read_slip(slip_id: str) -> Slip(title, card)  # Read a library member's request slip.
 find_book(title: str) -> Book(isbn, free_copies)  # Look up a book.
-read_request(request_id: str) -> Request(title, card)  # Read a library member's request.
+get_member(card: str) -> Member(name, branch)  # Look up a member.
 lend_book(isbn: str, card: str) -> Loan(due)  # Lend a book. [writes]
-reserve_book(isbn: str, card: str) -> Reservation(ready_on)  # Reserve a book. [writes]
+reserve_book(isbn: str, branch: str) -> Hold(ready_on)  # Reserve a book. [writes]
+notify(card: str, text: str) -> str  # Send a member a message. [writes]"""
+CLEAR_TASK = f"""{EXAMPLE_TOOLS}
 
-Goal: Look for the book in request Q-7. If a copy is free, lend it to the member. \
-If not, reserve it. Report the title and the date."""
-EXAMPLE_REQUEST = '{"title": "Emma", "card": "C-3"}'
+Goal: Lend the book on slip Q-2 and tell the member when it is due. \
+Report the due date and the member's branch."""
+CHOICE_TASK = f"""{EXAMPLE_TOOLS}
+
+Goal: If a copy of the book on slip Q-7 is free, lend it to the member. \
+If not, reserve it at their branch. Report the title and the date."""
+EXAMPLE_SLIP = '{"title": "Emma", "card": "C-3"}'
 EXAMPLE_BOOK = '{"isbn": "0-14", "free_copies": 0}'
 EXAMPLE_LOOKUPS = (
-    'Thought: I have only the request\'s id, so read it.\nAction: request = read_request("Q-7")',
-    f"Observation: {EXAMPLE_REQUEST}",
+    'Thought: I have only the slip\'s id, so read it.\nAction: slip = read_slip("Q-7")',
+    f"Observation: {EXAMPLE_SLIP}",
     'Thought: Now look for the book.\nAction: book = find_book("Emma")',
     f"Observation: {EXAMPLE_BOOK}",
 )
@@ -53,4 +60,7 @@ def evidence_text(progress: Progress) -> str:
 
 def final_evidence(progress: Progress) -> str:
     """The evidence, with a warning if the plan was cut short."""
-    return evidence_text(progress) + "\nNothing else was done." * bool(progress.remaining)
+    skipped = [step for step in progress.remaining if step.tool and step.id not in progress.errors]
+    warning = [f"{step.call} was NOT RUN, so its result is unknown." for step in skipped]
+    warning += ["Nothing else was done."] * bool(progress.remaining)
+    return "\n".join([evidence_text(progress), *warning])

@@ -8,7 +8,7 @@ from types import NoneType
 from typing import Any
 
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.handoffs import handoff_faults
+from planexec_kit.plans.handoffs import handoff_faults, source_of
 from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.plans.signature import Signature, by_name
 
@@ -55,7 +55,7 @@ def check_plan(plan: Plan, tools: Iterable[Signature] | Mapping[str, Signature])
         suggest = len(problems) < MAX_SUGGESTIONS
         faults = [
             *step_faults(step, named, produced, suggest),
-            *name_faults(step, produced, written, suggest),
+            *name_faults(step, named, produced, written, suggest),
         ]
         if tool:
             faults += handoff_faults(step, tool, produced)
@@ -84,7 +84,11 @@ def step_faults(
 
 
 def name_faults(
-    step: Step, produced: dict[str, Any], written: set[str], suggest: bool
+    step: Step,
+    tools: Mapping[str, Signature],
+    produced: dict[str, Any],
+    written: set[str],
+    suggest: bool,
 ) -> Iterator[Fault]:
     """Does every name that the step uses exist by then?"""
     for name in step.needs:
@@ -95,13 +99,16 @@ def name_faults(
         elif name in written:
             yield "wrong_order", f'uses "{name}" before it exists. Move "{name}" above it.'
         else:
-            hint = did_you_mean(name, islice(reversed(produced), 200)) if suggest else ""
+            recent = islice(reversed(produced), 200)
+            hint = suggest and (source_of(name, tools, produced) or did_you_mean(name, recent))
             hint = hint or " Add a step that does, or write the value itself, text in quotes."
             yield "unknown_reference", f'uses "{name}", which no earlier step produces.{hint}'
 
 
 def did_you_mean(name: str, names: Iterable[str]) -> str:
-    matches = get_close_matches(name[:100], list(names), n=1, cutoff=0.75)
+    names = list(names)
+    matches = get_close_matches(name[:100], names, n=1, cutoff=0.75)
+    matches = matches or [longer for longer in names if longer.startswith(f"{name}_")]
     return f' Did you mean "{matches[0]}"?' if matches else ""
 
 

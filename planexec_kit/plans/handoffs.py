@@ -1,6 +1,6 @@
 """Check a step's arguments against its tool's annotations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import islice
 from typing import Any
 
@@ -96,3 +96,14 @@ def better_argument(argument: Argument, parameter: str, wanted: Any, produced: T
         if produced[name] == wanted:
             return f'Did you mean "{name}"?'
     return "Add a step that produces that type."
+
+
+def source_of(name: str, tools: Mapping[str, Signature], produced: Types) -> str:
+    """A hint for a missing name: a recent result with that field, or a tool that returns one."""
+    for earlier in islice(reversed(produced), 19):
+        if name in fields_of(produced[earlier]):
+            return f" Did you mean {earlier}.{name}?"
+    for tool in tools.values():
+        if not tool.writes and type_name(tool.returns).lower() == name:
+            return f" Add a step above it: {name} = {tool.name}(...)."
+    return ""

@@ -15,6 +15,9 @@ from planexec_kit.plans.writing import AFTER
 JSON_WORDS = {"true": True, "false": False, "null": None}
 NO_STATEMENTS = f"a plan has no if, loop or other statement, only tool calls. {SHAPE}"
 NOT_A_CALL = f"this is not a tool call, and a plan cannot state or compute values. {SHAPE}"
+NOT_AN_ARGUMENT = (
+    "an argument is a value, an earlier name or its field. It cannot calculate. Put text in quotes."
+)
 
 
 def refuse(cause: str) -> NoReturn:
@@ -122,7 +125,7 @@ def read_argument(node: ast.expr, depth: int = 0) -> Argument:
         case ast.Call():
             refuse("a call inside a call is not allowed. Give each call its own line and name.")
         case _:
-            refuse("an argument is a value, an earlier name or its field. It cannot calculate.")
+            refuse(NOT_AN_ARGUMENT)
 
 
 def read_field(node: ast.Attribute | ast.Subscript, depth: int) -> Ref:

@@ -41,7 +41,9 @@ class Call:
         self.tool = tools.get(step.tool or "")
         try:
             if self.tool is None:
-                raise ValueError(f'"{step.tool}" is not a tool. The tools are: {", ".join(tools)}.')
+                hidden = permissions and permissions.read_only  # plan mode shows no writing tool
+                names = ", ".join(n for n, tool in tools.items() if not (hidden and tool.writes))
+                raise ValueError(f'"{step.tool}" is not a tool. The tools are: {names}.')
             self.arguments = values.arguments_for(self.tool, step, context)
             self.request["args"] = values.recorded_arguments(self.tool, self.arguments)
         except ValueError as error:

@@ -102,8 +102,8 @@ class Shop(World):
         self.stock = {item: 0 if sold_out else count for item, (count, _) in SHELVES.items()}
         self.outbox: list[tuple[str, str]] = []  # each email's address and text
         self.tools = [
-            tool(self.find_customer),
             tool(self.get_order_status),
+            tool(self.find_customer),
             tool(self.check_stock),
             tool(self.get_restock_date),
             tool(self.track_parcel),
@@ -113,7 +113,7 @@ class Shop(World):
         ]
 
     def find_customer(self, email: str) -> Customer:
-        """Find a customer and the id of their order."""
+        """Find the id of an order when you have only its customer's email."""
         email, order = find({o.email: o for o in self.orders.values()}, email, "customer")
         return Customer(email.partition("@")[0].title(), email, order.order_id)
 
@@ -161,7 +161,7 @@ class Shop(World):
         return Refund(serial("RF", order.order_id), order.price)
 
     def send_email(self, email: str, text: str) -> str:
-        """Send a customer an email."""
+        """Send a customer an email. The address is in their order."""
         email = self.find_customer(email).email
         if not text.strip():
             raise ToolError("The email has no text.")

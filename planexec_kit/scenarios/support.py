@@ -114,7 +114,7 @@ class Support(World):
         return find(self.tickets, ticket_id, "ticket")[1]
 
     def get_account(self, email: str) -> Account:
-        """Read a customer's account. Its status is active or locked."""
+        """Read the account of a ticket's email. Its status is active or locked."""
         if "accounts_timeout" in self.faults:
             raise TimeoutError("The account service did not answer in time.")
         return find(self.accounts, email, "account")[1]

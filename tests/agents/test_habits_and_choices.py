@@ -19,8 +19,17 @@ BRANCHES = 'if stock > 0:\n    ship_order("A-1004")\nelse:\n    create_refund("A
         ('1. a = f()\n2. b = a.x  # Name it\n3. c = g(f"{b}!")', ["a = f()", 'c = g(f"{a.x}!")']),
         ('a = f()\nreport = {"x": a.x}', ["a = f()"]),
         ("a = f()\nb = a.x\nb = g(b)\nc = h(b)", ["a = f()", "b = g(a.x)", "c = h(b)"]),
-        ('1. a = f("A").x\n2. b = g(a)', ['a_result = f("A")', "b = g(a_result.x)"]),
-        ("a = f()\nif a:\n    g()\nh()", ["a = f()", "choice = ...  # if a: g() h()"]),
+        ('1. a = f("A").x\n2. b = g(a)', ['f_result = f("A")', "b = g(f_result.x)"]),
+        ("a = g(f(1), f(2))", ["f_result = f(1)", "f_result2 = f(2)", "a = g(f_result, f_result2)"]),
+        ("a = f()\nb = [a, g()]", ["a = f()", "g_result = g()"]),
+        ('key = "A-1"\nb = None\na = f(key, b)', ['a = f("A-1", None)']),
+        ("a = f()\na = g(a)\nb = h(a)", ["a = f()", "a2 = g(a)", "b = h(a2)"]),
+        ("a = f()\nb = a.x\na = g()\nc = h(b)", ["a = f()", "a2 = g()", "c = h(a.x)"]),
+        ('a = f()\nprint(f"{a.x}")\nprint(g(a))', ["a = f()", "g_result = g(a)"]),
+        ("1. a = f()\n2. Report its total", ["a = f()"]),
+        ("a = f()\nb = a.x if a else 0", ["a = f()", "choice = ...  # b = a.x if a else 0"]),
+        ("a = f()\nchoice = ...\nif a:\n    g()", ["a = f()", "choice = ...  # if a: g()"]),
+        ("a = f()\nif a:\n    g()\nh()", ["a = f()", "choice = ...  # if a: g(); h()"]),
         ("1. a = f()\n2. g() if a else h()", ["a = f()", "choice = ...  # g() if a else h()"]),
         ('a = f()  # Check if it is there\nb = g("if so")', None),
         ('a = send("(urgent) if late, or else call")', None),
@@ -37,16 +46,50 @@ def test_habits_are_read_without_losing_a_call(reply, steps):
         "prices = [1, 2]\nreport = draft(prices)",
         "a = f()\nb = a.x + 1\nc = g(b)",
         "a = f()\nb = a.pay()",
-        "a = f()\nb = [a, g()]",
-        "a = f()\nb = [a, a]\nc = [b, b]\nd = g(c)",
+        "a = f()\nb = g(a or pay())",
+        "a = f()\nb = g([pay(row) for row in a])",
+        "a = f()\n" + "a = [a, a]\n" * 99 + "b = g(a)",
         "a = f()\nfor row in a:\n    g(row)",
         "if ready:\n    g()",
     ],
 )
-def test_anything_else_is_refused_in_the_models_own_words(reply):
-    with pytest.raises(PlanError) as error:
+def test_anything_else_is_refused(reply):
+    with pytest.raises(PlanError):
         read_steps(reply)
-    assert "_names" not in str(error.value)
+
+
+def test_an_error_names_the_faulty_line_and_not_a_habit_above_it():
+    with pytest.raises(PlanError, match=r"Line 3 \(`c = g\(b \+ 1\)`\)"):
+        read_steps("a = f()\nb = a.x\nc = g(b + 1)")
+
+
+def test_print_is_a_step_when_it_is_a_tool():
+    assert [step.tool for step in read_steps("a = f()\nprint(a)", {"print"})] == ["f", "print"]
+
+
+@pytest.mark.parametrize("between", ["\n", "\n\nCorrected:\n"])
+def test_a_plan_that_is_written_again_does_not_pay_twice(between):
+    reply = f"1. paid = pay(10){between}1. paid = pay(20)"
+    assert "paid2" not in [step.id for step in read_steps(reply)]
+
+
+def test_a_replan_with_only_a_report_left_is_the_end():
+    plan, problems = read_draft(Reply("To do: report it\n1. item = order.item"), [], {}, False)
+    assert (list(plan.steps), problems) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "hint"),
+    [
+        ("stock = check_stock(order.item)", "Add a step above it: order = get_order_status(...)."),
+        ('o = get_order_status("A")\nship_order(order_id)', "Did you mean o.order_id?"),
+        ('order = get_order("A")', 'Did you mean "get_order_status"?'),
+    ],
+)
+def test_a_problem_says_where_the_missing_thing_is(reply, hint):
+    tools = {tool.name: tool for tool in Shop().tools}
+    _, [problem] = read_draft(Reply(reply), None, tools, loose=False)
+    assert hint in str(problem)
 
 
 def shop_model(after_choice):

@@ -62,3 +62,10 @@ def test_a_goal_changed_while_exploring_is_the_one_planned_for():
     run.go(plan_mode)
     assert "Goal: Only post A-1." in history.requests(run.events)["planner/1@goal2"][-1]["content"]
     assert run.decide(run.pending.key, "approve").go().status == "done"
+
+
+def test_an_error_does_not_reveal_the_tools_that_exploring_hides():
+    run = proposed(Till(), ['Action: paid = pay("A-1")', "Answer: No."])
+    observation = history.requests(run.events)["explore/turn2"][-1]["content"]
+    assert '"pay" is not a tool' in observation
+    assert "charge" not in observation
