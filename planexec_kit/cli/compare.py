@@ -8,8 +8,8 @@ from planexec_kit.errors import UsageError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "It asks the model that PLANEXEC_MODEL names, and resumes where it stopped. With none, it "
-        "replays the comparison's recording, if one has been made. "
+        "It replays the kit's recording. With PLANEXEC_MODEL set it asks that model instead, "
+        "and resumes where it stopped. "
         "--agent, --task and --family can be repeated."
     )
     parser.add_argument(

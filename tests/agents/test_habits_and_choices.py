@@ -20,7 +20,10 @@ BRANCHES = 'if stock > 0:\n    ship_order("A-1004")\nelse:\n    create_refund("A
         ('a = f()\nreport = {"x": a.x}', ["a = f()"]),
         ("a = f()\nb = a.x\nb = g(b)\nc = h(b)", ["a = f()", "b = g(a.x)", "c = h(b)"]),
         ('1. a = f("A").x\n2. b = g(a)', ['f_result = f("A")', "b = g(f_result.x)"]),
-        ("a = g(f(1), f(2))", ["f_result = f(1)", "f_result2 = f(2)", "a = g(f_result, f_result2)"]),
+        (
+            "a = g(f(1), f(2))",
+            ["f_result = f(1)", "f_result2 = f(2)", "a = g(f_result, f_result2)"],
+        ),
         ("a = f()\nb = [a, g()]", ["a = f()", "g_result = g()"]),
         ('key = "A-1"\nb = None\na = f(key, b)', ['a = f("A-1", None)']),
         ("a = f()\na = g(a)\nb = h(a)", ["a = f()", "a2 = g(a)", "b = h(a2)"]),

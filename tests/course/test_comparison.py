@@ -9,7 +9,7 @@ from multiprocessing import get_context
 import pytest
 
 from planexec_kit.cli import main
-from planexec_kit.course.comparison import AGENTS, compare, intervals, running
+from planexec_kit.course.comparison import AGENTS, charts, compare, intervals, running
 from planexec_kit.errors import JournalError, ModelError, UsageError
 from planexec_kit.models import RecordedModel, ScriptedModel
 from planexec_kit.plans.plan import Step
@@ -85,6 +85,31 @@ def test_the_tables_hold_the_figures_and_the_caution(extremes):
     assert "| sold-out | disrupted | pass | FAIL |" in text
     assert "scripted replies" in text
     assert "What this cannot show" in text
+
+
+def test_a_chart_draws_each_figure_and_its_interval_to_scale(extremes):
+    chart = charts.completion_chart(extremes, ["clear"])
+    assert "solver  10/10, 100% (72-100)" in chart.text
+    assert "width:100.0%;height:12px" in chart.html
+    assert "margin-left:72.2%;width:27.8%" in chart.html
+    assert "idle    0.0 (0.0-0.0)" in charts.cost_chart(extremes, "model_calls").text
+
+
+def test_the_grid_and_the_rivals_give_each_verdict(extremes):
+    grid = charts.task_grid(extremes, "clear").text.splitlines()
+    assert [row.split()[-2:] for row in grid[1:]] == [["pass", "fail"]] * 10
+    solver_side, idle_side = charts.rivals(extremes, "two-refunds", "solver", "idle").text.split(
+        "\nidle\n"
+    )
+    assert "[pass]" in solver_side
+    assert "[fail] This did not happen: refunded" in idle_side
+
+
+def test_a_name_stays_text_in_charts():
+    result = compare([REFUND], {"<b>": idle}, ScriptedModel({}))
+    views = charts.completion_chart(result), charts.task_grid(result)
+    for view in (*views, charts.rivals(result, "refund", "<b>", "<b>")):
+        assert "&lt;b&gt;" in view.html
 
 
 def test_a_name_stays_text_in_markdown():

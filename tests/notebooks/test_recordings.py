@@ -1,6 +1,7 @@
 """The recordings hold exactly the replies that the lessons ask for. That pins the prompts."""
 
 import os
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -9,12 +10,14 @@ import nbformat
 import pytest
 
 from planexec_kit import Limits, plan_and_execute, react
+from planexec_kit.course.comparison import compare
 from planexec_kit.models import RECORDINGS, get_model
 from planexec_kit.models.recorded import recorded_keys
 from planexec_kit.runtime.metrics import measure
 from planexec_kit.scenarios import PRACTICE, find_task
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+ASKS_A_RECORDING = re.compile(r"get_model\(|RecordedModel\(")
 
 # Runs a lesson's code, and fails on any request that has no reply. A Run would only report it.
 RUN_LESSON = """
@@ -39,7 +42,7 @@ def code_of(path):
 def test_no_reply_is_missing_and_none_is_unused(tmp_path):
     log = tmp_path / "used.log"
     for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb")):
-        if "get_model(" in (code := code_of(path)) and ".fresh" not in path.name:
+        if ASKS_A_RECORDING.search(code := code_of(path)) and ".fresh" not in path.name:
             done = subprocess.run(
                 [sys.executable, "-X", "utf8", "-c", RUN_LESSON],
                 input=code,
@@ -66,11 +69,36 @@ def test_the_recorded_model_checks_the_claim_without_submitting_it(agent):
 
 
 @pytest.mark.parametrize(
-    ("task_id", "calls", "plan_passes"), [("cannot-sign-in", 4, True), ("ship-or-track", 3, False)]
+    ("task_id", "agent", "calls", "unmet"),
+    [
+        ("cannot-sign-in", plan_and_execute, 3, []),
+        ("cannot-sign-in", react, 4, []),
+        ("ship-or-track", plan_and_execute, 3, []),
+        ("ship-or-track", react, 3, ["The answer does not say backpack."]),
+    ],
 )
-def test_what_lesson_06_says_of_its_widget(task_id, calls, plan_passes):
+def test_what_lesson_06_says_of_its_widget(task_id, agent, calls, unmet):
     task = find_task(task_id, PRACTICE)
-    for agent, passes in [(plan_and_execute, plan_passes), (react, True)]:
-        run, world = task.attempt(agent, get_model("practice"))
-        assert measure(run.events).model_calls == calls
-        assert (not task.unmet(world, run.answer)) == passes
+    run, world = task.attempt(agent, get_model("practice"))
+    assert (measure(run.events).model_calls, task.unmet(world, run.answer)) == (calls, unmet)
+
+
+@pytest.fixture(scope="module")
+def comparison():
+    return compare()
+
+
+def test_the_table_in_the_docs_is_what_the_recording_gives(comparison):
+    page = NOTEBOOKS.parent / "docs" / "measurements.md"
+    assert comparison.markdown() in page.read_text(encoding="utf-8")
+
+
+def test_what_the_readme_and_lesson_07_say_of_the_comparison(comparison):
+    agents = "react", "plan_and_execute"
+    assert [comparison.completion(agent).value for agent in agents] == [19 / 30] * 2
+    reacting, planning = (comparison.mean("tokens", agent).value for agent in agents)
+    assert round(planning / reacting, 2) == 0.40
+    assert comparison.paired(*agents, "clear").only_second == ["flight-only"]
+    assert "should not have happened: returned" in comparison.trial("flight-only", "react").unmet[0]
+    assert comparison.trial("ship-and-tell", "plan_and_execute").first_plan == "unusable"
+    assert "hotel-only" in comparison.paired("rewoo", "plan_and_execute").only_first

@@ -17,7 +17,7 @@ from planexec_kit.agents import hybrid, plan_and_execute, react, rewoo
 from planexec_kit.course.comparison.results import Comparison
 from planexec_kit.course.comparison.trial import Trial
 from planexec_kit.errors import JournalError, ModelError, UsageError
-from planexec_kit.models import RecordedModel, get_model
+from planexec_kit.models import get_model
 from planexec_kit.runtime.invocation import Agent
 from planexec_kit.runtime.limits import Limits
 from planexec_kit.runtime.model import Model
@@ -57,7 +57,7 @@ def compare(
     """
     tasks = list(tasks)
     check_line_up(tasks, agents)
-    model = model or default_model()
+    model = model or get_model("comparison")
     is_live = getattr(model, "source", None) == "live"
     if progress is None:
         progress = is_live or bool(getattr(model, "live", None))
@@ -71,17 +71,6 @@ def compare(
         trials = stack.enter_context(closing(play_all(entries, executor)))
         finished = list(tqdm(trials, total=len(entries), unit="run", disable=not progress))
     return Comparison(finished, describe(model))
-
-
-def default_model() -> Model:
-    """The recording of the comparison, if there is one, or the live model."""
-    model = get_model("comparison")
-    if isinstance(model, RecordedModel) and not model.live and not model.path.exists():
-        raise ModelError(
-            "The comparison has no recording, so it needs a live model. "
-            "Set PLANEXEC_MODEL and PLANEXEC_BASE_URL (see docs/live-models.md)."
-        )
-    return model
 
 
 def check_line_up(tasks: Sequence[Task], agents: Mapping[str, Agent]) -> None:

@@ -61,13 +61,14 @@ def groups(result: Comparison) -> list[str | None]:
 
 
 def completion_table(result: Comparison) -> Table:
-    def cell(agent: str, family: str | None) -> str:
-        trials, (value, low, high) = result.select(agent, family), result.completion(agent, family)
-        completed = sum(trial.completed for trial in trials)
-        return f"{completed}/{len(trials)}, {value:.0%} ({low * 100:.0f}-{high * 100:.0f})"
-
-    rows = [[f or "all", *(cell(agent, f) for agent in result.agents)] for f in groups(result)]
+    rows = [[f or "all", *(score(result, a, f) for a in result.agents)] for f in groups(result)]
     return Table("Tasks completed", ["Family", *result.agents], rows)
+
+
+def score(result: Comparison, agent: str, family: str | None) -> str:
+    trials, (value, low, high) = result.select(agent, family), result.completion(agent, family)
+    completed = sum(trial.completed for trial in trials)
+    return f"{completed}/{len(trials)}, {value:.0%} ({low * 100:.0f}-{high * 100:.0f})"
 
 
 def paired_table(result: Comparison) -> Table:
