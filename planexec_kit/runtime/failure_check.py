@@ -40,7 +40,13 @@ class Check:
 
 
 def failure_check(events: Events) -> list[Check]:
-    unsupported = (unsupported_answer, unsupported_steps, unsupported_ticks, unknown_outcomes)
+    unsupported = (
+        unsupported_answer,
+        unsupported_writes,
+        unsupported_steps,
+        unsupported_ticks,
+        unknown_outcomes,
+    )
     return [
         Check("invented step", list(invented_steps(events))),
         Check("stale observation", list(stale_observations(events))),
@@ -143,7 +149,7 @@ def prose_answer(events: Events) -> str:
     return answer if isinstance(answer, str) and not from_tool else ""
 
 
-def supported(events: Events, leave_out: set[str] | None = None) -> set[str]:
+def supported(events: Events, leave_out: set[str] | None = None, written: bool = True) -> set[str]:
     """The figures that came from a goal, a person or a tool, and not from the model."""
     sources: list[Any] = [e["goal"] for e in events if e["event"] in ("run", "goal")]
     sources += [event["answer"] for event in history.of_kind(events, "decision")]
@@ -153,7 +159,7 @@ def supported(events: Events, leave_out: set[str] | None = None) -> set[str]:
             continue
         sources += [value, call.get("error"), len(value) if isinstance(value, list) else None]
         sources += [name for name, _ in leaves(value)]
-        if call["writes"] and call["outcome"] == "ok":
+        if written and call["writes"] and call["outcome"] == "ok":
             sources.append(call["args"])  # what was written is now so
     return figures_in(sources)
 
@@ -171,6 +177,19 @@ def unsupported_answer(events: Events) -> Iterator[Finding]:
     if unknown := unsupported_figures(answer, events):
         listing = ", ".join(unknown[:10])
         yield Finding(None, f"In the answer, but in no tool result and not in the goal: {listing}.")
+
+
+def unsupported_writes(events: Events) -> Iterator[Finding]:
+    """Figures that a model put into a write, such as a date in an email, from its own head."""
+    if not history.of_kind(events, "model"):
+        return
+    known = supported(events, written=False)
+    for call in successes(events):
+        texts = [str(leaf) for _, leaf in leaves(call["args"])] if call["writes"] else []
+        found = figures(" ; ".join(texts))
+        if unknown := [text for figure, text in found.items() if figure not in known]:
+            listing = ", ".join(unknown[:10])
+            yield Finding(call["key"], f"Sent to {call['tool']}, but in no tool result: {listing}.")
 
 
 def unsupported_steps(events: Events) -> Iterator[Finding]:

@@ -70,10 +70,10 @@ def test_print_is_a_step_when_it_is_a_tool():
     assert [step.tool for step in read_steps("a = f()\nprint(a)", {"print"})] == ["f", "print"]
 
 
-@pytest.mark.parametrize("between", ["\n", "\n\nCorrected:\n"])
-def test_a_plan_that_is_written_again_does_not_pay_twice(between):
-    reply = f"1. paid = pay(10){between}1. paid = pay(20)"
-    assert "paid2" not in [step.id for step in read_steps(reply)]
+def test_a_plan_that_is_written_again_is_not_joined_to_the_first():
+    assert [step.id for step in read_steps("1. paid = pay(10)\n1. paid = pay(20)")] == ["paid"] * 2
+    with pytest.raises(PlanError, match="a second plan"):
+        read_steps("1. paid = pay(10)\n\nCorrected:\n1. paid = pay(20)")
 
 
 def test_a_replan_with_only_a_report_left_is_the_end():

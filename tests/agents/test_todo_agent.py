@@ -1,5 +1,17 @@
 import pytest
-from till import ANSWER, CHARGE, FIND, POST, REPORT, TODO_MOVES, Till, outcomes, roles, todos
+from till import (
+    ANSWER,
+    CHARGE,
+    FIND,
+    POST,
+    PRICED,
+    REPORT,
+    TODO_MOVES,
+    Till,
+    outcomes,
+    roles,
+    todos,
+)
 
 from planexec_kit import Run, todo_agent
 from planexec_kit.agents.todo_list import rewritten
@@ -10,7 +22,7 @@ from planexec_kit.runtime.metrics import measure
 
 
 def work(*moves, **options):
-    return Till().run(roles=roles(moves=moves), **options).go(todo_agent)
+    return Till().run(goal=PRICED, roles=roles(moves=moves), **options).go(todo_agent)
 
 
 def told(run, turn):

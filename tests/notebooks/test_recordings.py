@@ -13,6 +13,7 @@ from planexec_kit import Limits, plan_and_execute, react
 from planexec_kit.course.comparison import compare
 from planexec_kit.models import RECORDINGS, get_model
 from planexec_kit.models.recorded import recorded_keys
+from planexec_kit.runtime.failure_check import failure_check
 from planexec_kit.runtime.metrics import measure
 from planexec_kit.scenarios import PRACTICE, find_task
 
@@ -102,3 +103,15 @@ def test_what_the_readme_and_lesson_07_say_of_the_comparison(comparison):
     assert "should not have happened: returned" in comparison.trial("flight-only", "react").unmet[0]
     assert comparison.trial("ship-and-tell", "plan_and_execute").first_plan == "unusable"
     assert "hotel-only" in comparison.paired("rewoo", "plan_and_execute").only_first
+
+
+@pytest.mark.parametrize(
+    ("agent", "found"),
+    [
+        ("react", ["Sent to send_email, but in no tool result: 2025-05-15."]),
+        ("plan_and_execute", []),
+    ],
+)
+def test_the_failure_check_finds_a_made_up_date_in_an_email(comparison, agent, found):
+    checks = failure_check(comparison.trial("ship-or-email", agent).run.events)
+    assert [str(finding) for check in checks for finding in check.findings] == found

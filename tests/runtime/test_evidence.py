@@ -1,5 +1,5 @@
 import pytest
-from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, Till, roles, start
+from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, PRICED, Till, roles, start
 
 from planexec_kit import Run, execute, hybrid, parse_plan, plan_and_execute, react, tool
 from planexec_kit.runtime.evidence import evidence
@@ -14,8 +14,8 @@ def failed(run):
     }
 
 
-def reacted(*moves):
-    return Till().run(roles=roles(moves=moves)).go(react)
+def reacted(*moves, **options):
+    return Till().run(roles=roles(moves=moves), **options).go(react)
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -57,7 +57,13 @@ def test_an_invented_step_in_a_draft_or_a_call(till):
     ],
 )
 def test_a_stale_observation(moves, stale):
-    assert list(failed(reacted(*moves))) == ["stale observation"] * stale
+    assert list(failed(reacted(*moves, goal=PRICED))) == ["stale observation"] * stale
+
+
+def test_a_write_cannot_make_a_made_up_figure_true():
+    assert failed(reacted(CHARGE, ANSWER)) == {
+        NO_EVIDENCE: "Sent to charge, but in no tool result: 40."
+    }
 
 
 @pytest.mark.parametrize("move", [FIND, CHARGE, "Hmm."])
@@ -66,7 +72,7 @@ def test_a_loop(move):
 
 
 def test_looking_again_after_each_write_is_no_loop():
-    run = reacted(STOCK, CHARGE, STOCK, 'Action: post("A-1")', STOCK, ANSWER)
+    run = reacted(STOCK, CHARGE, STOCK, 'Action: post("A-1")', STOCK, ANSWER, goal=PRICED)
     assert (run.status, failed(run)) == ("done", {})
 
 

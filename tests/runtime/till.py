@@ -22,6 +22,7 @@ from planexec_kit import (
 )
 
 GOAL = "Charge order A-1 and ship it."
+PRICED = "Charge 40 for order A-1, or else A-2, and ship it."  # so that no look-up is needed
 PLAN = 'order = find("A-1")\npaid = charge(order.id, order.total)\nsent = post(order.id)'
 BLOCKED_PLAN = PLAN.replace("post(", "courier(")
 REPORT = "Charged 40 and posted."
@@ -86,8 +87,8 @@ class Till:
     def count(self, start):
         return sum(line.startswith(start) for line in self.log)
 
-    def run(self, path=None, writes="allow", **options):
-        return Run(GOAL, self.tools, path=path, writes=writes, **options)
+    def run(self, path=None, writes="allow", goal=GOAL, **options):
+        return Run(goal, self.tools, path=path, writes=writes, **options)
 
 
 def says(text):
@@ -162,7 +163,7 @@ AGENTS = {
         ),
     ),
     "plan_mode": (plan_mode, [], {}, roles(moves=[FIND, CHARGE, "Answer: It costs 40."])),
-    "todo": (todo_agent, [], {}, roles(moves=[*TODO_MOVES, ANSWER])),
+    "todo": (todo_agent, [], {}, roles(moves=[FIND, *TODO_MOVES, ANSWER])),
     "reviewer": (with_review, [rewoo], {"criteria": ["It is paid.", "It is sent."]}, roles()),
 }
 

@@ -30,8 +30,9 @@ MAX_FILE = 200 * 2**20
 class Shell(InteractiveShell):
     """Runs cells as a kernel would, magics included, with no screen."""
 
-    def enable_gui(self, gui: object = None) -> None:
-        """`%matplotlib inline` asks for this, and must not fail the cell that it opens."""
+    def enable_matplotlib(self, gui: str | None = None) -> tuple[None, None]:
+        """`%matplotlib inline` must not fail the cell that it opens, with or without matplotlib."""
+        return None, None
 
 
 class Worker:
