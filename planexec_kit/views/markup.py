@@ -7,6 +7,7 @@ named `html` takes markup. Every other parameter takes text, and is escaped here
 import base64
 from collections.abc import Iterable
 from html import escape as escape_html
+from itertools import chain, repeat
 
 from planexec_kit.views.marks import colours, signed
 from planexec_kit.views.text import visible
@@ -81,9 +82,12 @@ def fold(summary: str, html: str) -> str:
     return f'<details style="margin:4px 0">{label}{html}</details>'
 
 
-def row(html: Iterable[str], basis: int = 280) -> str:
-    """Equal columns, which stack when there is not room for `basis` pixels each."""
-    cells = (div(part, f"flex:1 1 {basis}px;min-width:0;margin:0 14px 6px 0") for part in html)
+def row(html: Iterable[str], basis: int = 280, widths: Iterable[int] = ()) -> str:
+    """Columns, which stack when there is not room for `widths`, or else `basis`, pixels each."""
+    cells = (
+        div(part, f"flex:1 1 {width}px;min-width:0;margin:0 14px 6px 0")
+        for part, width in zip(html, chain(widths, repeat(basis)), strict=False)
+    )
     return div("".join(cells), "display:flex;flex-wrap:wrap")
 
 

@@ -15,7 +15,7 @@ from planexec_kit.views.marks import status_of
 from planexec_kit.views.picture import require_run
 from planexec_kit.views.tables import MOST_ROWS, table
 from planexec_kit.views.text import brief, one_line, plural
-from planexec_kit.views.view import View, marked
+from planexec_kit.views.view import View, lines, marked
 
 LONGEST = 240
 THOUGHT = re.compile(r"^[ \t]*Thought:[ \t]*(.+)", re.MULTILINE)
@@ -41,9 +41,15 @@ class Entry:
         return View(markup.paragraph(self.detail), self.detail)
 
 
-def trace(run: Run, *, limit: int | None = MOST_ROWS) -> View:
-    """A table of what happened: each plan, model call, tool call, question and decision."""
+def trace(run: Run, *, limit: int | None = MOST_ROWS, narrow: bool = False) -> View:
+    """A table of what happened: each plan, model call, tool call, question and decision.
+
+    narrow: put each outcome under its action, so that two traces fit side by side.
+    """
     entries = tell(in_plan_order(require_run(run, "trace").events))
+    if narrow:
+        pairs = [[entry.who, lines([entry.action, entry.outcome])] for entry in entries]
+        return table(pairs, header=["Who", "What, and its outcome"], limit=limit)
     rows = [[n, entry.who, entry.action, entry.outcome] for n, entry in enumerate(entries, 1)]
     return table(rows, header=["#", "Who", "What", "Outcome"], limit=limit)
 

@@ -49,14 +49,20 @@ def stack(*views: Any) -> View:
     )
 
 
-def side_by_side(*views: Any, titles: Sequence[str] | None = None) -> View:
-    """Views, plans, runs or texts in columns, each under its title if there are titles."""
+def side_by_side(
+    *views: Any, titles: Sequence[str] | None = None, widths: Sequence[int] = ()
+) -> View:
+    """Views, plans, runs or texts in columns, each under its title if there are titles.
+
+    widths: the least pixels for each column. Without that much room, the columns stack.
+    """
     parts = [as_view(view) for view in views]
     if titles is not None:
         if len(titles) != len(parts):
             raise UsageError(f"Give one title for each view: {len(parts)}, not {len(titles)}.")
         parts = [titled(title, part) for title, part in zip(titles, parts, strict=True)]
-    return View(markup.row(part.html for part in parts), "\n\n".join(p.text for p in parts))
+    html = markup.row((part.html for part in parts), widths=map(int, widths))
+    return View(html, "\n\n".join(part.text for part in parts))
 
 
 def titled(title: str | None, view: View) -> View:

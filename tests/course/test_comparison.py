@@ -266,3 +266,8 @@ def test_a_mistake_is_one_line(words, cause, capsys):
     assert main(["compare", *words]) == 1
     [line] = capsys.readouterr().err.splitlines()
     assert cause in line
+
+
+def test_a_rivals_trace_is_narrow_enough_for_half_the_page(extremes):
+    html = charts.rivals(extremes, "two-refunds", "solver", "idle").html
+    assert (html.count("What, and its outcome"), html.count(">Outcome<")) == (2, 0)

@@ -1,6 +1,7 @@
 import _thread
 import multiprocessing
 import os
+import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
@@ -109,6 +110,15 @@ def test_workers_do_not_overshoot_a_limit_on_steps():
     assert (run.status, len(run.context)) == ("stopped", 3)
 
 
+@pytest.fixture
+def interruptible():
+    """A shell's background job starts with interrupts ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.mark.usefixtures("interruptible")
 def test_a_kernel_interrupt_with_workers_keeps_what_has_finished(path):
     calls, release = [], threading.Event()
 

@@ -97,4 +97,4 @@ def account(trial: Trial) -> View:
     )
     cost = "Model calls: {model_calls}. Tokens: {tokens:,}.".format(**trial.measures)
     answer = f"Answer: {trial.run.answer}" if trial.run.answer else "No answer."
-    return stack(lines([judged, aside(cost)]), answer, trace(trial.run))
+    return stack(lines([judged, aside(cost)]), answer, trace(trial.run, narrow=True))
