@@ -80,11 +80,12 @@ class Tidier(ast.NodeTransformer):
         try:
             cut = cut_statement(written)
             [statement] = parse(cut.source)
+            before = ast.unparse(statement)
         except (PlanError, ValueError):
             return match[0]
         if cut.end < len(written) or not all(map(is_plain, ast.walk(statement))):
             return match[0]
-        before, self.inner = ast.unparse(statement), []
+        self.inner = []
         rest = self.rewrite(statement)
         if rest is None or (rest == [before] and not self.inner):
             return match[0]

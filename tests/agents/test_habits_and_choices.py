@@ -1,6 +1,10 @@
 """What a small model writes in place of the notation, and how each agent meets a choice."""
 
+from contextlib import suppress
+
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from planexec_kit import PlanError, Reply, Run, hybrid, plan_and_execute, rewoo
 from planexec_kit.agents.drafts import read_draft
@@ -50,6 +54,7 @@ def test_habits_are_read_without_losing_a_call(reply, steps):
         "a = f()\nb = a.x + 1\nc = g(b)",
         "a = f()\nb = a.pay()",
         "a = f()\nb = g(a or pay())",
+        pytest.param(f"a = f(0x{'f' * 5000})", id="a huge number"),
         "a = f()\nb = g([pay(row) for row in a])",
         "a = f()\n" + "a = [a, a]\n" * 99 + "b = g(a)",
         "a = f()\nfor row in a:\n    g(row)",
@@ -64,6 +69,26 @@ def test_anything_else_is_refused(reply):
 def test_an_error_names_the_faulty_line_and_not_a_habit_above_it():
     with pytest.raises(PlanError, match=r"Line 3 \(`c = g\(b \+ 1\)`\)"):
         read_steps("a = f()\nb = a.x\nc = g(b + 1)")
+
+
+PIECES = [
+    *"ab=(),.[]{}:;*#\n\"'",
+    " = ",
+    "f(",
+    "print(",
+    'f"{a.x}"',
+    "1. ",
+    "if a:",
+    "None",
+    "1e999",
+]
+
+
+@settings(derandomize=True, deadline=None, max_examples=400)
+@given(st.lists(st.sampled_from([*PIECES, "a = f()\n", "b = a.x\n", "g(a)"])).map("".join))
+def test_any_reply_gives_steps_or_a_plan_error(reply):
+    with suppress(PlanError):
+        assert read_steps(reply)
 
 
 def test_print_is_a_step_when_it_is_a_tool():
