@@ -36,7 +36,7 @@ def test_notebook_shows_runs_and_answers(open_notebook, path):
 
     notebook.run_all()
     assert notebook.errors() == []
-    assert notebook.panel.locator(".jp-OutputArea-output.jupyter-widgets").count() >= widgets
+    assert notebook.panel.locator(".jp-OutputArea-output > .jupyter-widgets").count() >= widgets
 
     notebook.work_every_widget()
     assert notebook.errors() == []
