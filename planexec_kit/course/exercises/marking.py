@@ -124,7 +124,9 @@ def their_frames(error: BaseException) -> list[traceback.FrameSummary]:
 
 
 def describe(error: BaseException) -> str:
-    return shown(f"{type(error).__name__}: {error}".removesuffix(": "))
+    # Newer Pythons raise a private kind of SyntaxError, whose name would mean nothing to a learner.
+    name = next(kind.__name__ for kind in type(error).__mro__ if kind.__name__[0] != "_")
+    return shown(f"{name}: {error}".removesuffix(": "))
 
 
 def shown(value: object) -> str:
