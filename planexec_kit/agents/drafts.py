@@ -17,7 +17,7 @@ from planexec_kit.runtime.values import digest
 DONE = re.compile(r"\bDONE\b|^\W{0,9}(?i:done|nothing remains)\W{0,9}$|(?m:^To do: report\b)")
 DONE_LINE = re.compile(r"^(?:\d+[.)] *)?DONE\W{0,9}\Z", re.MULTILINE)
 CALL = re.compile(r"\w\(")
-GIVEN_NAME = re.compile(r"step\d+_*")  # what a call with no name is called
+AUTOMATIC_NAME = re.compile(r"step\d+_*")  # what a call with no name is called
 
 
 def without_thinking(text: str) -> str:
@@ -74,7 +74,7 @@ def join(finished: Sequence[Step], new: Sequence[Step], tools: Mapping[str, Tool
         if step.id in done and call_of(step, tools) == call_of(done[step.id], tools):
             continue
         name = step.id
-        if name in done and name not in used and GIVEN_NAME.fullmatch(name):
+        if name in done and name not in used and AUTOMATIC_NAME.fullmatch(name):
             while name in taken:  # the clash is ours, not the model's
                 name += "_"
         steps.append(replace(step, id=name))

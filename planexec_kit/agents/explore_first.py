@@ -4,7 +4,7 @@ import re
 from functools import partial
 
 from planexec_kit.agents.choices import run_to_choice
-from planexec_kit.agents.plan_loop import pursue_goal
+from planexec_kit.agents.plan_loop import check_policy, pursue_goal
 from planexec_kit.agents.planner import Planner
 from planexec_kit.agents.prompting import (
     CHOICE_TASK,
@@ -37,9 +37,10 @@ def plan_mode(run: Run, *, replan: str = "on_block", max_replans: int = 2) -> st
 
     Approving a plan grants no permission: its writes are still asked about, allowed or denied.
     """
+    check_policy(replan)
+    planner = Planner(run, replans_left=max_replans, review=True)
     with run.read_only():
-        findings = explore(run)
-    planner = Planner(run, replans_left=max_replans, review=True, findings=findings)
+        planner.findings = findings = explore(run)
     planner.progress.side_evidence += [f"(before the plan ran) {found}" for found in findings]
     return pursue_goal(planner, partial(run_to_choice, run, planner.progress), replan)
 
@@ -55,6 +56,7 @@ def explore(run: Run) -> list[str]:
         except Looping:
             break  # it has seen all that it is going to
         except GoalChanged:
+            loop.seen.clear()
             loop.tell(f"The goal has changed.\nGoal: {run.adopt_goal()}")
     # Without their names, which the plan cannot use.
     findings = [re.sub(r"^\w+ = ", "", line) for line in loop.evidence if READ_ONLY not in line]

@@ -42,8 +42,7 @@ def plan_and_execute(
 
 def pursue_goal(planner: Planner, carry_out: CarryOut, replan: str) -> str:
     """Work to the goal. If it changes, keep the finished steps and plan for the new one."""
-    if replan not in POLICIES:
-        raise UsageError(f"replan is one of {', '.join(map(repr, POLICIES))}, not {replan!r}.")
+    check_policy(replan)
     run, progress = planner.run, planner.progress
     while True:
         try:
@@ -72,3 +71,8 @@ def follow_plan(planner: Planner, carry_out: CarryOut, replan: str) -> None:
         else:
             if replan == "every_step":
                 planner.replan_after_step()
+
+
+def check_policy(replan: str) -> None:
+    if replan not in POLICIES:
+        raise UsageError(f"replan is one of {', '.join(map(repr, POLICIES))}, not {replan!r}.")

@@ -72,10 +72,11 @@ class Planner:
                 self.replans_left -= 1
             elif len(plan.steps) == len(self.progress.finished) and not self.progress.at_choice:
                 raise GiveUp(f"The replanner found no way round. {reason}")
-            elif self.attempt(plan) in self.tried:
+            elif self.fingerprint(plan) in self.tried:
                 raise GiveUp(f"No progress: the replanner repeats calls that failed. {reason}")
             else:
-                self.replans_left -= self.attempt(plan) != self.attempt(self.progress.plan)
+                if self.is_change(plan):
+                    self.replans_left -= 1
                 self.adopt(plan, reason)
                 return
         raise GiveUp(f"Reached the limit on replans. {reason}")
@@ -86,7 +87,7 @@ class Planner:
             plan, problems = self.draft(ask_for_replan(self.run, self.progress, STEP_DONE))
             if plan is None or problems:
                 self.replans_left -= 1
-            elif self.attempt(plan) != self.attempt(self.progress.plan):
+            elif self.is_change(plan):
                 self.replans_left -= 1
                 self.adopt(plan, f'Reconsidered after step "{self.progress.finished[-1].id}".')
 
@@ -107,9 +108,12 @@ class Planner:
             plan = reviewed(self.run, plan, progress, self.loose)
         self.run.note(f"plan/{version}", "plan", str(plan), version=version, reason=reason)
         progress.plan, progress.version, progress.errors = plan, version, {}
-        self.tried.append(self.attempt(plan))
+        self.tried.append(self.fingerprint(plan))
 
-    def attempt(self, plan: Plan) -> object:
+    def is_change(self, plan: Plan) -> bool:
+        return self.fingerprint(plan) != self.fingerprint(self.progress.plan)
+
+    def fingerprint(self, plan: Plan) -> object:
         """What running this plan now would mean: these calls, starting from these results."""
         context, tools = self.progress.context, self.run.tools
         results = {repr(value) for value in context.values()}

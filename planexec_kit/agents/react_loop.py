@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field, replace
 
 from planexec_kit.agents.answering import write_answer
-from planexec_kit.agents.drafts import GIVEN_NAME
+from planexec_kit.agents.drafts import AUTOMATIC_NAME
 from planexec_kit.agents.prompting import task_text
 from planexec_kit.agents.react_turns import Turn, opening, read_turn
 from planexec_kit.plans.arguments import Context
@@ -46,7 +46,7 @@ class ReactLoop:
     evidence: list[str] = field(default_factory=list)
     seen: Counter[tuple[str, str]] = field(default_factory=Counter)
     turns: int = 0
-    written: set[str] = field(default_factory=set)
+    writes_done: set[str] = field(default_factory=set)
 
     def until_answer(self) -> str:
         while True:
@@ -67,14 +67,14 @@ class ReactLoop:
         step = turn.action
         if step is None:
             return "an unusable reply", f"FAILED: {turn.fault}"
-        if GIVEN_NAME.fullmatch(step.id):
+        if AUTOMATIC_NAME.fullmatch(step.id):
             step = replace(step, id=f"step{self.turns}")
         try:
             self.context[step.id] = self.run.call(f"{key}/{step.id}", step, self.context)
             outcome = show(self.context[step.id])
             self.evidence.append(f"{step.id} = {step.call} -> {outcome}")
-            if self.run.tools[step.tool or ""].writes and step.call not in self.written:
-                self.written.add(step.call)
+            if self.run.tools[step.tool or ""].writes and step.call not in self.writes_done:
+                self.writes_done.add(step.call)
                 self.seen.clear()  # the world has moved on, so looking again is no loop
         except Blocked as block:
             outcome = f"FAILED: {block.errors[step.id]}"

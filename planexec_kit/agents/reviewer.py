@@ -63,6 +63,8 @@ def with_review(
     """
     if not callable(agent) or isinstance(criteria, str):
         raise UsageError('Call it as run.go(with_review, react, criteria=["It names the date."]).')
+    if not isinstance(checks, Mapping | None):
+        raise UsageError('Give checks as {"a sentence": function}.')
     answer = agent(run, *args, **options)
     run.check_goal()
     verdicts = [figures_verdict(run, answer)] if check_figures else []

@@ -19,6 +19,8 @@ from planexec_kit.runtime.values import as_data, canonical, digest
 STOPPED_BY_USER = "Stopped by the user."
 REPLY_FIELDS = [field.name for field in fields(Reply)]
 
+DIVERGED = "The journal holds a different"
+
 
 def request_for(key: str, step: Step) -> Event:
     """How the journal names a call. Its arguments are filled in once they are known to fit."""
@@ -27,7 +29,7 @@ def request_for(key: str, step: Step) -> Event:
 
 def diverged(key: str, what: str) -> Stopped:
     return Stopped(
-        f'The journal holds a different {what} under "{key}", so this is not the same run. '
+        f'{DIVERGED} {what} under "{key}", so this is not the same run. '
         "Resume it with what it had before, or start a new Run."
     )
 

@@ -23,19 +23,13 @@ from planexec_kit.scenarios.facts import Fact, states
 from planexec_kit.scenarios.person import answer_question, restore_world
 from planexec_kit.scenarios.world import World, plain
 
-FAMILIES = {
-    "clear": "The steps can be written down before the first one runs.",
-    "unknown": "The next call depends on what the last one returned.",
-    "disrupted": "Something is missing, down or forbidden.",
-}
-
 
 @dataclass(frozen=True)
 class Task:
     """What an agent is asked, in which world, and what counts as success."""
 
     id: str
-    family: str  # one of FAMILIES, or a name of your own
+    family: str  # "clear", "unknown", "disrupted", or a name of your own
     world: Callable[..., World]  # called with faults=..., for fresh state
     goal: str
     faults: Sequence[str] = ()

@@ -1,6 +1,8 @@
+import pytest
 from till import CHARGE, FIND, PLAN, REPORT, Till, outcomes, roles
 
-from planexec_kit import plan_mode
+from planexec_kit import plan_mode, rewoo, with_review
+from planexec_kit.errors import UsageError
 from planexec_kit.runtime import history
 from planexec_kit.runtime.metrics import measure
 
@@ -69,3 +71,18 @@ def test_an_error_does_not_reveal_the_tools_that_exploring_hides():
     observation = history.requests(run.events)["explore/turn2"][-1]["content"]
     assert '"pay" is not a tool' in observation
     assert "charge" not in observation
+
+
+@pytest.mark.parametrize(
+    ("agent", "options"),
+    [
+        ([plan_mode], {"replan": "sometimes"}),
+        ([plan_mode], {"max_replans": -1}),
+        ([with_review, rewoo], {"checks": [bool]}),
+    ],
+)
+def test_a_bad_option_is_refused_before_any_work(agent, options):
+    till = Till()
+    with pytest.raises(UsageError):
+        till.run(roles=roles(moves=MOVES)).go(*agent, **options)
+    assert till.log == []

@@ -21,6 +21,7 @@ from planexec_kit.models import get_model
 from planexec_kit.runtime.invocation import Agent
 from planexec_kit.runtime.limits import Limits
 from planexec_kit.runtime.model import Model
+from planexec_kit.runtime.replay import DIVERGED
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.values import digest
 from planexec_kit.scenarios import TASKS, Task
@@ -36,7 +37,6 @@ AGENTS: Mapping[str, Agent] = MappingProxyType(
 )
 LIMITS = Limits(model_calls=14)
 LIVE_FOLDER = "planexec-runs"
-DIVERGED = "The journal holds a different"
 
 
 def compare(
@@ -45,22 +45,19 @@ def compare(
     model: Model | None = None,
     executor: Executor | None = None,
     folder: str | os.PathLike[str] | None = None,
-    progress: bool | None = None,
 ) -> Comparison:
     """Run each agent on each task, task by task.
 
     model: by default the kit's recording, or the live model that PLANEXEC_MODEL names.
     executor: runs the trials side by side, on threads or processes.
     folder: keeps a journal for each trial, so that the comparison resumes where it stopped.
-        A live model gets ./planexec-runs by default.
-    progress: show a bar on stderr. By default there is one while a live model is asked.
+        A live model gets ./planexec-runs by default. Models that share a name share journals.
     """
     tasks = list(tasks)
     check_line_up(tasks, agents)
     model = model or get_model("comparison")
     is_live = getattr(model, "source", None) == "live"
-    if progress is None:
-        progress = is_live or bool(getattr(model, "live", None))
+    progress = is_live or bool(getattr(model, "live", None))
     with ExitStack() as stack:
         if folder is None and is_live:
             folder = LIVE_FOLDER
@@ -141,7 +138,7 @@ def describe(model: Model) -> str:
 
 
 def folder_for(model: Model, parent: Path) -> Path:
-    """Each model has its own folder, so that none is credited with another's replies."""
+    """A folder for each model's name and server, so that their replies are kept apart."""
     name = getattr(model, "name", None) or describe(model)
     folder = parent.expanduser().absolute() / file_name(name, str(getattr(model, "server", "")))
     try:
