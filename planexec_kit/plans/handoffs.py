@@ -11,6 +11,7 @@ from planexec_kit.plans.signature import Signature
 from planexec_kit.plans.writing import write_argument
 
 Types = dict[str, Any]  # step id -> the type of its result
+RECENT = 19  # how many results back a hint looks
 
 
 def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[tuple[str, str]]:
@@ -92,7 +93,7 @@ def better_argument(argument: Argument, parameter: str, wanted: Any, produced: T
     if names:
         choices = [f"{argument}.{name}" for name in ([parameter] if parameter in names else names)]
         return f"Pass one field of it: {' or '.join(choices)}."
-    for name in islice(reversed(produced), 19):
+    for name in islice(reversed(produced), RECENT):
         if produced[name] == wanted:
             return f'Did you mean "{name}"?'
     return "Add a step that produces that type."
@@ -100,7 +101,7 @@ def better_argument(argument: Argument, parameter: str, wanted: Any, produced: T
 
 def source_of(name: str, tools: Mapping[str, Signature], produced: Types) -> str:
     """A hint for a missing name: a recent result with that field, or a tool that returns one."""
-    for earlier in islice(reversed(produced), 19):
+    for earlier in islice(reversed(produced), RECENT):
         if name in fields_of(produced[earlier]):
             return f" Did you mean {earlier}.{name}?"
     for tool in tools.values():

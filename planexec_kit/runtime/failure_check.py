@@ -165,7 +165,10 @@ def supported(events: Events, leave_out: set[str] | None = None, written: bool =
 
 
 def unsupported_figures(text: str, events: Events) -> list[str]:
-    known = supported(events)
+    return figures_outside(supported(events), text)
+
+
+def figures_outside(known: set[str], text: str) -> list[str]:
     return [written for figure, written in figures(text).items() if figure not in known]
 
 
@@ -186,8 +189,7 @@ def unsupported_writes(events: Events) -> Iterator[Finding]:
     known = supported(events, written=False)
     for call in successes(events):
         texts = [str(leaf) for _, leaf in leaves(call["args"])] if call["writes"] else []
-        found = figures(" ; ".join(texts))
-        if unknown := [text for figure, text in found.items() if figure not in known]:
+        if unknown := figures_outside(known, " ; ".join(texts)):
             listing = ", ".join(unknown[:10])
             yield Finding(call["key"], f"Sent to {call['tool']}, but in no tool result: {listing}.")
 

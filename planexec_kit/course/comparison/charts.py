@@ -11,6 +11,7 @@ from planexec_kit.views.marks import BLUE
 from planexec_kit.views.view import aside, lines, marked, titled
 
 Bars = Mapping[str, tuple[Estimate, str]]  # agent -> its figure, and the same in words
+VERDICTS = {True: ("yes", "pass"), False: ("no", "fail")}  # completed -> its status and word
 KEY = "A bar is what we measured. The line under it is the 95% interval."
 
 
@@ -78,7 +79,7 @@ def task_grid(result: Comparison, family: str | None = None) -> View:
 
 
 def verdict(trial: Trial) -> View:
-    status, word = ("yes", "pass") if trial.completed else ("no", "fail")
+    status, word = VERDICTS[trial.completed]
     return View(markup.pill(status, word), word)
 
 
@@ -90,11 +91,8 @@ def rivals(result: Comparison, task_id: str, first: str, second: str) -> View:
 
 
 def account(trial: Trial) -> View:
-    judged = (
-        marked("yes", "", "pass")
-        if trial.completed
-        else marked("no", " ".join(trial.unmet), "fail")
-    )
+    status, word = VERDICTS[trial.completed]
+    judged = marked(status, " ".join(trial.unmet), word)
     cost = "Model calls: {model_calls}. Tokens: {tokens:,}.".format(**trial.measures)
     answer = f"Answer: {trial.run.answer}" if trial.run.answer else "No answer."
     return stack(lines([judged, aside(cost)]), answer, trace(trial.run, narrow=True))
