@@ -11,6 +11,7 @@ from planexec_kit.agents import (
     with_review,
 )
 from planexec_kit.errors import KitError, PlanError
+from planexec_kit.moved import forward_old_names
 from planexec_kit.plans.arguments import Ref
 from planexec_kit.plans.checklist import check_plan
 from planexec_kit.plans.parsing import parse_plan
@@ -43,3 +44,5 @@ __all__ = [
     "tool",
     "with_review",
 ]
+
+forward_old_names()

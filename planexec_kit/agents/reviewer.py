@@ -7,11 +7,11 @@ from typing import Any
 
 from planexec_kit.agents.drafts import without_thinking
 from planexec_kit.agents.prompting import conversation
+from planexec_kit.analysis.failure_check import unsupported_figures
+from planexec_kit.analysis.history import Verdict
+from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime.failure_check import unsupported_figures
-from planexec_kit.runtime.history import Verdict
 from planexec_kit.runtime.invocation import Agent
-from planexec_kit.runtime.metrics import tool_calls
 from planexec_kit.runtime.model import Reply
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Failed

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from planexec_kit.runtime.history import Todos
+from planexec_kit.analysis.history import Todos
 from planexec_kit.runtime.tools import Tool, ToolError, tool
 
 

@@ -7,8 +7,8 @@ from planexec_kit.agents.prompting import conversation, task_text
 from planexec_kit.agents.react_loop import Looping, ReactLoop
 from planexec_kit.agents.react_turns import Turn
 from planexec_kit.agents.todo_list import TodoList
+from planexec_kit.analysis.history import Todos
 from planexec_kit.plans.plan import Step
-from planexec_kit.runtime.history import Todos
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, GoalChanged, Stopped
 

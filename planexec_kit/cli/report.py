@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from planexec_kit import Run, execute, parse_plan
-    from planexec_kit.runtime import history
+    from planexec_kit.analysis import history
     from planexec_kit.scenarios.weekly_report import GOAL, PLAN, Counts, report_tools
 
     tools = report_tools(args.file, args.column, sheet=args.sheet, encoding=args.encoding)

@@ -7,10 +7,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
+from planexec_kit.analysis import history
 from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime import decisions, endings, history, values
+from planexec_kit.runtime import decisions, endings, values
 from planexec_kit.runtime.decisions import Pending, Question
 from planexec_kit.runtime.invocation import Agent, Invocation
 from planexec_kit.runtime.journal import Journal, Listener

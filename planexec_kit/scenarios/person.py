@@ -2,10 +2,10 @@
 
 from collections.abc import Collection
 
+from planexec_kit.analysis.history import of_kind
+from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.runtime.attempts import Job
 from planexec_kit.runtime.decisions import Question
-from planexec_kit.runtime.history import of_kind
-from planexec_kit.runtime.metrics import tool_calls
 from planexec_kit.runtime.run import Run
 
 

@@ -7,14 +7,14 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
+from planexec_kit.analysis.history import of_kind
+from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.checklist import check_plan, did_you_mean
 from planexec_kit.plans.parsing import parse_plan
-from planexec_kit.runtime.history import of_kind
 from planexec_kit.runtime.invocation import Agent
 from planexec_kit.runtime.limits import Limits
-from planexec_kit.runtime.metrics import tool_calls
 from planexec_kit.runtime.model import Model
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked

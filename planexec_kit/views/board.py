@@ -1,8 +1,8 @@
 """A todo list as three columns."""
 
+from planexec_kit.analysis import history
+from planexec_kit.analysis.history import Todos
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime import history
-from planexec_kit.runtime.history import Todos
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.text import one_line

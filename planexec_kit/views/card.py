@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from planexec_kit.analysis import history
+from planexec_kit.analysis.evidence import Check, Evidence, evidence
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime import history
-from planexec_kit.runtime.evidence import Check, Evidence, evidence
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.values import as_data
 from planexec_kit.views import markup

@@ -1,7 +1,7 @@
 """What a model was sent, and what it said."""
 
+from planexec_kit.analysis import history
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime import history
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.state import Event

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
+from planexec_kit.analysis import history
+from planexec_kit.analysis.history import Events
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.plan import Step
-from planexec_kit.runtime import history
-from planexec_kit.runtime.history import Events
 from planexec_kit.runtime.state import SUCCESS, Event, State
 from planexec_kit.views.diagram import Arrow, Box, Diagram, Note, plan_diagram
 from planexec_kit.views.marks import SETBACKS, status_of

@@ -3,8 +3,8 @@
 from collections import deque
 from itertools import pairwise
 
-from planexec_kit.runtime import history
-from planexec_kit.runtime.metrics import measure
+from planexec_kit.analysis import history
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.card import Expected, evidence_card

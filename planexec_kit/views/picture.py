@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from planexec_kit.analysis import history
 from planexec_kit.errors import KitError, UsageError
 from planexec_kit.plans.checklist import Problem, check_plan
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Plan
 from planexec_kit.plans.signature import Signature, by_name
-from planexec_kit.runtime import history
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import graphviz_engine, markup
 from planexec_kit.views.diagram import Diagram, Note, plan_diagram, summarised

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 
+from planexec_kit.analysis import history
+from planexec_kit.analysis.history import Events
 from planexec_kit.plans.notation import read_notation
-from planexec_kit.runtime import history
-from planexec_kit.runtime.history import Events
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.state import Event, scope_of
 from planexec_kit.views import markup

@@ -5,9 +5,9 @@ from collections import defaultdict
 from dataclasses import dataclass
 from html import escape
 
+from planexec_kit.analysis import history
+from planexec_kit.analysis.history import Events
 from planexec_kit.plans.order import barriers
-from planexec_kit.runtime import history
-from planexec_kit.runtime.history import Events
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.state import Event, scope_of
 from planexec_kit.views import marks, markup

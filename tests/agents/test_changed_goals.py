@@ -2,8 +2,8 @@ import pytest
 from till import AGENTS, GOAL, PLAN, Till, kinds, roles, start
 
 from planexec_kit import Run, plan_and_execute
+from planexec_kit.analysis import history
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime import history
 
 STOCK, ADDRESS = "Only count the stock.", "Count A-2 as well."
 CUES = {f"Goal: {STOCK}": 'left = stock("A-1")', f"Goal: {ADDRESS}": 'more = stock("A-2")'}

@@ -2,9 +2,9 @@ import pytest
 from till import CHARGE, FIND, PLAN, REPORT, Till, outcomes, roles
 
 from planexec_kit import plan_mode, rewoo, with_review
+from planexec_kit.analysis import history
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime import history
-from planexec_kit.runtime.metrics import measure
 
 MOVES = [FIND, CHARGE, "Answer: It costs 99."]
 

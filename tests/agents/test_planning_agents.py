@@ -4,9 +4,9 @@ import pytest
 from till import ANSWER, BLOCKED_PLAN, CHARGE, FIND, PLAN, REPLAN, REPORT, Till, outcomes, roles
 
 from planexec_kit import Reply, Run, execute, hybrid, parse_plan, plan_and_execute, rewoo, tool
+from planexec_kit.analysis import history
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime import history
-from planexec_kit.runtime.metrics import measure
 
 
 def planned(first, cues=None, planner=None, **options):

@@ -2,8 +2,8 @@ import pytest
 from till import ANSWER, CHARGE, FIND, Till, outcomes, roles
 
 from planexec_kit import Reply, react
-from planexec_kit.runtime import history
-from planexec_kit.runtime.metrics import measure
+from planexec_kit.analysis import history
+from planexec_kit.analysis.metrics import measure
 
 
 def reacted(*moves):

@@ -3,8 +3,8 @@ from till import REPORT, Till, roles, says
 
 from planexec_kit import KitError, Reply, Run, plan_and_execute, with_review
 from planexec_kit.agents.reviewer import read_verdict
-from planexec_kit.runtime import history
-from planexec_kit.runtime.cost import Price, cost
+from planexec_kit.analysis import history
+from planexec_kit.analysis.cost import Price, cost
 
 CRITERIA = ["It is paid.", "It is polite."]
 

@@ -15,10 +15,10 @@ from till import (
 
 from planexec_kit import Run, todo_agent
 from planexec_kit.agents.todo_list import rewritten
-from planexec_kit.runtime import history
-from planexec_kit.runtime.evidence import evidence
-from planexec_kit.runtime.history import Todos
-from planexec_kit.runtime.metrics import measure
+from planexec_kit.analysis import history
+from planexec_kit.analysis.evidence import evidence
+from planexec_kit.analysis.history import Todos
+from planexec_kit.analysis.metrics import measure
 
 
 def work(*moves, **options):

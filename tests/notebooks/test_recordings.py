@@ -10,11 +10,11 @@ import nbformat
 import pytest
 
 from planexec_kit import Limits, plan_and_execute, react
+from planexec_kit.analysis.failure_check import failure_check
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.course.comparison import compare
 from planexec_kit.models import RECORDINGS, get_model
 from planexec_kit.models.recorded import recorded_keys
-from planexec_kit.runtime.failure_check import failure_check
-from planexec_kit.runtime.metrics import measure
 from planexec_kit.scenarios import PRACTICE, find_task
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"

@@ -2,8 +2,8 @@ import pytest
 from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, PRICED, Till, roles, start
 
 from planexec_kit import Run, execute, hybrid, parse_plan, plan_and_execute, react, tool
-from planexec_kit.runtime.evidence import evidence
-from planexec_kit.runtime.figures import figures
+from planexec_kit.analysis.evidence import evidence
+from planexec_kit.analysis.figures import figures
 
 STOCK, NO_EVIDENCE = 'Action: stock("A-1")', "conclusion with no evidence"
 

@@ -18,7 +18,7 @@ from planexec_kit import (
     react,
     tool,
 )
-from planexec_kit.runtime.metrics import measure
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.runtime.signals import Blocked, Failed
 
 

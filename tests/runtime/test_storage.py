@@ -12,9 +12,9 @@ from till import AGENTS, GOAL, PLAN, REPORT, Order, Till, roles, start
 from version_1 import agent
 
 from planexec_kit import Reply, Run, execute, parse_plan, plan_and_execute, react, tool
+from planexec_kit.analysis.evidence import evidence
 from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.runtime import history, journal_file
-from planexec_kit.runtime.evidence import evidence
 from planexec_kit.runtime.state import State
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "journal_v1.jsonl"

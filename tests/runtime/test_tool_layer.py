@@ -9,9 +9,9 @@ import pytest
 from till import AGENTS, ANSWER, CHARGE, PLAN, Till, kinds, outcomes, roles, start
 
 from planexec_kit import Run, Step, execute, parse_plan, plan_and_execute, react, tool
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime.calls import Call
-from planexec_kit.runtime.metrics import measure
 from planexec_kit.runtime.signals import GoalChanged
 
 

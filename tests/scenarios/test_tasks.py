@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import pytest
 
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.parsing import parse_plan
-from planexec_kit.runtime.metrics import measure
 from planexec_kit.runtime.signals import Failed
 from planexec_kit.scenarios import PRACTICE, TASKS, Shop, Task, find_task
 from planexec_kit.scenarios.facts import states

@@ -2,8 +2,8 @@ import pytest
 from bs4 import BeautifulSoup
 
 from planexec_kit import KitError, Run, todo_agent
+from planexec_kit.analysis.history import Todos
 from planexec_kit.models import ScriptedModel
-from planexec_kit.runtime.history import Todos
 from planexec_kit.scenarios.refactor import GOAL, Refactor
 from planexec_kit.views import todo_board
 from planexec_kit.views.widgets import live_board

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from planexec_kit.runtime.history import Events, notes
-from planexec_kit.runtime.metrics import measure
+from planexec_kit.analysis.history import Events, notes
+from planexec_kit.analysis.metrics import measure
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.state import Event
 from planexec_kit.scenarios import Task

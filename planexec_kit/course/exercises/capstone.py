@@ -7,11 +7,12 @@ from bs4 import BeautifulSoup
 from planexec_kit import Plan, Reply, Run, execute, parse_plan, plan_and_execute
 from planexec_kit.agents.drafts import obstacles
 from planexec_kit.agents.planner_prompts import BLOCKED
+from planexec_kit.analysis import history, metrics
 from planexec_kit.course.exercises.marking import watched
 from planexec_kit.course.exercises.task import Task, Wrong
 from planexec_kit.models import ScriptedModel
 from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime import history, metrics, values
+from planexec_kit.runtime import values
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.tools import Tool
 

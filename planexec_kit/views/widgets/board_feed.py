@@ -1,6 +1,6 @@
 """A todo board that follows a run while it works."""
 
-from planexec_kit.runtime import history
+from planexec_kit.analysis import history
 from planexec_kit.runtime.state import Event
 from planexec_kit.views import markup
 from planexec_kit.views.board import todo_board

@@ -7,7 +7,7 @@ from typing import Any
 
 import ipywidgets
 
-from planexec_kit.runtime import history
+from planexec_kit.analysis import history
 from planexec_kit.runtime.decisions import Question
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from planexec_kit import Run, ToolError, tool
-from planexec_kit.runtime import history
+from planexec_kit.analysis import history
 from planexec_kit.runtime.state import Event
 from planexec_kit.runtime.tools import Tool
 

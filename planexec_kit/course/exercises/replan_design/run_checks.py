@@ -9,6 +9,7 @@ from typing import Any
 
 from planexec_kit import Plan, Run
 from planexec_kit.agents.drafts import obstacles
+from planexec_kit.analysis import history
 from planexec_kit.course.exercises.answers import as_plan, lines, require_done
 from planexec_kit.course.exercises.replan_design import parts as kit
 from planexec_kit.course.exercises.replan_design.goals import make_goals
@@ -16,7 +17,6 @@ from planexec_kit.course.exercises.replan_design.office import Office, Order
 from planexec_kit.course.exercises.task import Wrong
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime import history
 from planexec_kit.runtime.signals import GoalChanged
 
 MOST_ROUNDS = 200

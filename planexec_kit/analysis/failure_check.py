@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from planexec_kit.runtime import history
-from planexec_kit.runtime.figures import figures, figures_in, leaves
-from planexec_kit.runtime.history import Events
-from planexec_kit.runtime.metrics import tool_calls
+from planexec_kit.analysis import history
+from planexec_kit.analysis.figures import figures, figures_in, leaves
+from planexec_kit.analysis.history import Events
+from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.runtime.state import SUCCESS, Event
 from planexec_kit.runtime.values import identity
 

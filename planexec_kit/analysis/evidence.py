@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from planexec_kit.runtime import history
-from planexec_kit.runtime.failure_check import Check, Finding, failure_check
-from planexec_kit.runtime.history import Events, PlanVersion
+from planexec_kit.analysis import history
+from planexec_kit.analysis.failure_check import Check, Finding, failure_check
+from planexec_kit.analysis.history import Events, PlanVersion
 from planexec_kit.runtime.state import SUCCESS, Event
 from planexec_kit.runtime.values import show
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from planexec_kit.runtime.history import Events, of_kind
-from planexec_kit.runtime.history import notes as notes_of
+from planexec_kit.analysis.history import Events, of_kind
+from planexec_kit.analysis.history import notes as notes_of
 from planexec_kit.runtime.state import SUCCESS, Event
 from planexec_kit.runtime.values import identity
 
