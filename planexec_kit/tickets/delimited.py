@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 
 from planexec_kit.errors import KitError
-from planexec_kit.scenarios.ticket_files.grid import (
+from planexec_kit.tickets.grid import (
     HEADER_WITHIN,
     Row,
     find_header,
     fullest,
     read_grid,
 )
-from planexec_kit.scenarios.ticket_files.table import MAX_BYTES, Table
+from planexec_kit.tickets.table import MAX_BYTES, Table
 
 SEPARATORS = ",\t;|"
 LINE = re.compile(

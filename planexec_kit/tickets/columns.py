@@ -5,7 +5,8 @@ import unicodedata
 from functools import lru_cache
 
 from planexec_kit.errors import KitError
-from planexec_kit.scenarios.ticket_files.table import Table, quoted
+from planexec_kit.tickets import options
+from planexec_kit.tickets.table import Table, quoted
 
 INTENT_NAMES = re.compile(
     r"(ticket|issue|request|case|contact|conversation)?"
@@ -14,6 +15,9 @@ INTENT_NAMES = re.compile(
 )
 LIST_NAMES = re.compile(r"(tags?|labels|categories|topics|intents)(name)?$")
 TEXT_NAMES = ("text", "subject", "title", "summary", "message", "description", "body")
+# Names that nearly every export has, and that a ticket's cell hardly ever holds.
+HEADER_NAMES = re.compile(r"(ticket|issue|case)?(id|key|number|subject|summary)")
+BRACKETS = re.compile(r"[()\[\]{}（）［］【】]")
 # JSON objects whose fields are the ticket's own. In any other, as in user.type, they are not.
 CONTAINERS = re.compile(
     r"(custom)?fields|properties|attributes|meta(data)?|data|details|ticket|issue|node|source"
@@ -23,8 +27,12 @@ CONTAINERS = re.compile(
 def could_be_intent(name: str, column: str | None) -> bool:
     """Whether a column is the one asked for or, if none was, has a name that intents go by."""
     if column is not None:
-        return _plain(name) == _plain(column) or _own_name(name) == _plain(column)
-    return bool(INTENT_NAMES.fullmatch(_own_name(name)))
+        return _plain(column) in (_plain(name), *_readings(name))
+    return any(map(INTENT_NAMES.fullmatch, _readings(name)))
+
+
+def is_header_name(name: str) -> bool:
+    return bool(HEADER_NAMES.fullmatch(_plain(name)))
 
 
 def is_wanted(name: str, column: str | None) -> bool:
@@ -33,7 +41,7 @@ def is_wanted(name: str, column: str | None) -> bool:
 
 def holds_lists(name: str) -> bool:
     """Whether a comma in this column parts labels (Tags) or belongs to one (Category)."""
-    return bool(LIST_NAMES.search(_own_name(name)))
+    return any(map(LIST_NAMES.search, _readings(name)))
 
 
 def text_column(table: Table) -> str | None:
@@ -48,13 +56,14 @@ def intent_column(table: Table, column: str | None) -> str:
         raise no_intent_column(table.columns, column)
     if column in names:
         return column
+    names = [name for name in names if column and _plain(name) == _plain(column)] or names
     filled = {name for row in table.rows for name in row}
     names = [name for name in names if name in filled] or names[:1]
     names = [name for name in names if _own_name(name) == "intent"] or names
     if len(names) > 1:
         raise KitError(
             f"More than one column could be the intent: {quoted(names)}. "
-            "Choose with --column NAME (in Python, column=)."
+            f"Choose one with {options.COLUMN}."
         )
     return names[0]
 
@@ -65,13 +74,20 @@ def no_intent_column(columns: list[str], column: str | None) -> KitError:
         problem = f"No column is called {quoted([column])}"
     return KitError(
         f"{problem}. The columns are {quoted(columns, most=30) or 'unnamed'}. "
-        "Name one with --column NAME (in Python, column=), or add a header row."
+        f"Name one with {options.COLUMN}, or put a header in the first row."
     )
 
 
 def _plain(name: str) -> str:
     """A name without case, spaces or punctuation: "Issue Type" and issue_type are the same."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold()) or name
+
+
+@lru_cache(maxsize=4096)
+def _readings(name: str) -> tuple[str, ...]:
+    """What a column may be called. Exports put the real name inside brackets or beside them:
+    "Custom field (Request Type)", "Category [list]"."""
+    return tuple(_own_name(part) for part in (name, *BRACKETS.split(name)) if part)
 
 
 @lru_cache(maxsize=4096)

@@ -3,7 +3,7 @@
 The rules are in docs/ticket-files.md.
 """
 
-from planexec_kit.scenarios.ticket_files.reader import read_tickets
-from planexec_kit.scenarios.ticket_files.tickets import Ticket
+from planexec_kit.tickets.reader import read_tickets
+from planexec_kit.tickets.tickets import Ticket
 
 __all__ = ["Ticket", "read_tickets"]

@@ -7,9 +7,9 @@ from functools import cache
 from typing import Any
 
 from planexec_kit.errors import KitError
-from planexec_kit.scenarios.ticket_files.columns import could_be_intent, is_wanted
-from planexec_kit.scenarios.ticket_files.grid import Row, read_grid
-from planexec_kit.scenarios.ticket_files.table import Cell, Table, check_row_count, quoted
+from planexec_kit.tickets.columns import could_be_intent, is_wanted
+from planexec_kit.tickets.grid import Row, read_grid
+from planexec_kit.tickets.table import Cell, Table, check_row_count, quoted
 
 Record = dict[str, Any]
 

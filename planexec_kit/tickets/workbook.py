@@ -8,8 +8,9 @@ from itertools import islice
 from typing import Any
 
 from planexec_kit.errors import KitError
-from planexec_kit.scenarios.ticket_files.grid import HEADER_WITHIN, Row, find_header, read_grid
-from planexec_kit.scenarios.ticket_files.table import MAX_BYTES, Table, quoted
+from planexec_kit.tickets import options
+from planexec_kit.tickets.grid import HEADER_WITHIN, Row, find_header, read_grid
+from planexec_kit.tickets.table import MAX_BYTES, Table, quoted
 
 MAX_UNPACKED_BYTES = 2 * MAX_BYTES
 MAX_CELLS = 50_000_000  # Empty ones too: a tiny file can place a cell billions of rows down.
@@ -60,7 +61,7 @@ def _choose_sheet(sheets: list[Any], column: str | None, name: str | None) -> An
     if len(found) > 1:
         raise KitError(
             f"More than one sheet could hold the tickets: {quoted(s.title for s in found)}. "
-            "Choose with --sheet NAME (in Python, sheet=)."
+            f"Choose one with {options.SHEET}."
         )
     return found[0] if found else max(visible, key=lambda sheet: len(tops[sheet]))
 

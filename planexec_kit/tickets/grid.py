@@ -2,16 +2,23 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from planexec_kit.errors import KitError
-from planexec_kit.scenarios.ticket_files.columns import could_be_intent, is_wanted, no_intent_column
-from planexec_kit.scenarios.ticket_files.table import Cell, Table, check_row_count
+from planexec_kit.tickets.columns import (
+    could_be_intent,
+    is_header_name,
+    is_wanted,
+    no_intent_column,
+)
+from planexec_kit.tickets.table import Cell, Table, check_row_count
 
 HEADER_WITHIN = 50  # rows from the top
 FOOTER_WITHIN = 5  # rows from the end
 TOTAL = re.compile(r"(grand )?(totals?|sum|count)\W*(\d[\d,. ]*( \w+)?)?", re.IGNORECASE)
+ID_OR_DATE = re.compile(r"([A-Z]+-|#)?\d[\d\W]*")
+NOTE = re.compile("[:=]")  # In a lone cell: "Exported: Monday", or Excel's "sep=;".
 UNIT = re.compile(r"\(.+\)|\[.+\]|[$€£¥%#]|USD|EUR|GBP|h|hours|min|days")  # Under the header.
 
 
@@ -26,16 +33,28 @@ class Row(NamedTuple):
 
 def find_header(top: list[Row], column: str | None) -> Row | None:
     """The row that names an intent column. Titles and notes may stand above it."""
-    found = []
-    for index, row in enumerate(top):
-        if any(could_be_intent(cell, column) for cell in row.filled):
-            above = top[max(index - 2, 0) : index]
-            full_above = sum(len(each.filled) >= max(len(row.filled), 2) for each in above)
-            # Under two rows as full as itself, this is a ticket whose cell says "label".
-            if full_above < 2 or column is not None:
-                found.append(row)
+    found = [
+        row
+        for index, row in enumerate(top)
+        if any(could_be_intent(cell, column) for cell in row.filled)
+        and not _may_be_ticket(row, top[:index])
+    ]
     # Two cells may be a note, such as "Type, Weekly export", so a wider row is preferred.
-    return max(found, key=lambda row: min(len(row.filled), 3), default=None)
+    return max(found, key=lambda row: (min(len(row.filled), 3), _is_heading(row)), default=None)
+
+
+def _may_be_ticket(row: Row, above: list[Row]) -> bool:
+    """A ticket's cell can say "Label" too. A header is where a table starts: whatever touches it
+    from above, such as a title, has fewer cells."""
+    if ID_OR_DATE.fullmatch(row.filled[0]):
+        return True
+    touching = takewhile(lambda each: each.filled, reversed(above))
+    rows = [each for each in touching if len(each.filled) > 1 or not NOTE.search(each.filled[0])]
+    return not _is_heading(row) and any(len(each.filled) >= len(row.filled) for each in rows)
+
+
+def _is_heading(row: Row) -> bool:
+    return any(map(is_header_name, row.filled))
 
 
 def fullest(top: list[Row]) -> list[str]:
