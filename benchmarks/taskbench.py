@@ -23,7 +23,7 @@ from pathlib import Path
 from typing import Any
 
 from planexec_kit import Plan, Ref, Step, check_plan, tool
-from planexec_kit.plans.formats.names import identifiers
+from planexec_kit.plans.formats import identifiers
 from planexec_kit.runtime.tools import Tool
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data" / "taskbench"

@@ -10,14 +10,15 @@ from planexec_kit.agents import (
     todo_agent,
     with_review,
 )
+from planexec_kit.agents.prompts import Prompts
 from planexec_kit.errors import KitError, PlanError
 from planexec_kit.moved import forward_old_names
 from planexec_kit.plans.arguments import Ref
 from planexec_kit.plans.checklist import check_plan
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Plan, Step
-from planexec_kit.runtime.limits import Limits
 from planexec_kit.runtime.model import Reply
+from planexec_kit.runtime.replay import Limits
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.tools import ToolError, need_fact, tool
 
@@ -26,6 +27,7 @@ __all__ = [
     "Limits",
     "Plan",
     "PlanError",
+    "Prompts",
     "Ref",
     "Reply",
     "Run",

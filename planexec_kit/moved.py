@@ -7,9 +7,19 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 
 MOVED = {
+    "planexec_kit.agents.executor": "planexec_kit.agents.execute",
+    "planexec_kit.agents.explore_first": "planexec_kit.agents.plan_mode",
+    "planexec_kit.agents.plan_loop": "planexec_kit.agents.plan_and_execute",
+    "planexec_kit.agents.plan_once": "planexec_kit.agents.rewoo",
+    "planexec_kit.agents.react_loop": "planexec_kit.agents.react",
+    "planexec_kit.agents.reviewer": "planexec_kit.agents.with_review",
+    "planexec_kit.agents.todo_list": "planexec_kit.agents.todo_agent",
+    "planexec_kit.agents.todo_loop": "planexec_kit.agents.todo_agent",
     "planexec_kit.runtime.cost": "planexec_kit.analysis.cost",
+    "planexec_kit.runtime.evidence": "planexec_kit.analysis.evidence",
     "planexec_kit.runtime.history": "planexec_kit.analysis.history",
     "planexec_kit.runtime.metrics": "planexec_kit.analysis.metrics",
+    "planexec_kit.scenarios.ticket_files": "planexec_kit.tickets",
 }
 
 

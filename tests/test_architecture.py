@@ -9,14 +9,17 @@ from pathlib import Path
 import pytest
 
 import planexec_kit
+from planexec_kit import Run, execute, parse_plan, plan_and_execute, tool
 
 PACKAGE = Path(planexec_kit.__file__).parent
 PAGE = Path(__file__).parents[1] / "docs" / "architecture.md"
+TWO_STEPS = "a = one()\nb = twice(a)"
 
 LAYERS = [
     ["errors"],
-    ["plans"],
+    ["plans", "tickets", "moved"],
     ["runtime"],
+    ["analysis"],
     ["agents", "models", "scenarios"],
     ["__init__"],  # the package's front door, which gathers names from below
     ["views"],
@@ -55,7 +58,7 @@ def test_imports_point_down_except_where_a_plan_or_a_run_draws_itself():
 def test_the_exported_names_change_only_on_purpose():
     assert set(planexec_kit.__all__) == {
         *("Plan", "Step", "Ref", "parse_plan", "check_plan"),
-        *("tool", "need_fact", "Run", "Limits", "Reply"),
+        *("tool", "need_fact", "Run", "Limits", "Reply", "Prompts"),
         *("execute", "plan_and_execute", "react", "hybrid", "rewoo"),
         *("plan_mode", "todo_agent", "with_review"),
         *("KitError", "PlanError", "ToolError"),
@@ -75,9 +78,52 @@ def test_running_a_plan_imports_nothing_heavy():
     assert heavy.isdisjoint(printed.decode().split())
 
 
-def test_the_reading_path_is_as_long_as_the_page_says():
-    rows = re.findall(r"^\| \d+ \| `(\S+\.py)` \| (\d+) \|", PAGE.read_text("utf-8"), re.MULTILINE)
-    stated = {name: int(lines) for name, lines in rows}
-    counted = {name: len((PACKAGE / name).read_text("utf-8").splitlines()) for name in stated}
-    assert stated == pytest.approx(counted, abs=10)
-    assert 500 < sum(counted.values()) < 660
+@tool
+def one() -> int:
+    return 1
+
+
+@tool
+def twice(number: int) -> int:
+    return 2 * number
+
+
+def traced(*call):
+    """Each function and line of the kit that a two-step run executes, with its file."""
+    functions, lines, before = set(), set(), sys.gettrace()
+
+    def note(frame, event, argument):
+        if (file := Path(frame.f_code.co_filename)).is_relative_to(PACKAGE):
+            functions.add((file.relative_to(PACKAGE).as_posix(), frame.f_code.co_qualname))
+            lines.add((file, frame.f_lineno))
+            return note
+        return None
+
+    sys.settrace(note)
+    try:
+        run = Run("Double one", [one, twice], lambda messages: TWO_STEPS).go(*call)
+    finally:
+        sys.settrace(before)
+    assert run.context == {"a": 1, "b": 2}
+    return functions, lines
+
+
+def stated(heading):
+    section = PAGE.read_text("utf-8").partition(f"### {heading}")[2].partition("\n#")[0]
+    lines = int(re.search(r"about ([\d,]+)", section)[1].replace(",", ""))
+    return set(re.findall(r"^\| `(\S+\.py)` \| `(\S+)` \|", section, re.MULTILINE)), lines
+
+
+def test_the_reading_path_is_what_a_run_executes():
+    written, written_lines = stated("Running a written plan")
+    functions, lines = traced(execute, parse_plan(TWO_STEPS))
+    assert written <= functions
+    assert {file for file, _ in written} == {file for file, _ in functions}
+    assert len(lines) == pytest.approx(written_lines, rel=0.1)
+
+    more, planned_lines = stated("When a model writes the plan")
+    path = (written | more) - {("agents/execute.py", "execute")}
+    functions, lines = traced(plan_and_execute)
+    assert path <= functions
+    assert {file for file, _ in path} == {file for file, _ in functions}
+    assert len(lines) == pytest.approx(planned_lines, rel=0.1)

@@ -1,120 +1,183 @@
 """The planner: ask the model for steps, check them, and send the problems back."""
 
 from collections.abc import Sequence
+from concurrent.futures import Executor
 from dataclasses import dataclass, field
+from itertools import count
+from typing import NoReturn
 
-from planexec_kit.agents.drafts import call_of, note_draft, read_draft, require_runnable
-from planexec_kit.agents.plan_review import reviewed
-from planexec_kit.agents.planner_prompts import (
-    BLOCKED,
-    GOAL_CHANGED,
-    STEP_DONE,
-    ask_for_plan,
-    ask_for_replan,
-    send_back,
-)
-from planexec_kit.agents.progress import Progress
+from planexec_kit.agents.drafts import Draft, number_writes, read_draft, require_runnable
+from planexec_kit.agents.progress import UNDECIDED, Progress
+from planexec_kit.agents.prompts import Prompts, conversation, exchange, task_text
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.signals import Failed
-
-
-class GiveUp(Exception):
-    """Replanning cannot help. The message says why."""
+from planexec_kit.runtime.scheduler import Delegate, run_steps
+from planexec_kit.runtime.signals import Blocked, Failed, NoProgress, Stopped
 
 
 @dataclass
 class Planner:
     run: Run
+    prompts: Prompts
     max_repairs: int = 2
     replans_left: int = 0
-    review: bool = False
-    loose: bool = False  # whether steps with no tool will be done by ReAct
+    review: bool = False  # whether a person reads each plan first
+    workers: int = 1
+    executor: Executor | None = None
+    delegate: Delegate | None = None  # does the steps that have no tool; if None, they are choices
     findings: Sequence[str] = ()  # what was looked up before planning
     given: Plan | None = None  # a first plan that somebody has already written
-    progress: Progress = field(default_factory=Progress)
     drafts: int = 0
     tried: list[object] = field(default_factory=list)  # what has been run, from which results
 
     def __post_init__(self) -> None:
         if not all(isinstance(n, int) and n >= 0 for n in (self.max_repairs, self.replans_left)):
             raise UsageError("max_replans and max_repairs are whole numbers from 0 up.")
+        self.progress = Progress(self.run)
 
     def plan_for_goal(self) -> None:
         """Write the first plan, or the one that a changed goal needs."""
-        if self.progress.version == 0 and self.given is not None:
-            require_runnable(self.run, self.given, self.loose)
-            self.adopt(self.given, "The first plan.")
-            return
-        if self.progress.version == 0:
-            messages, reason = ask_for_plan(self.run, self.findings), "The first plan."
-        else:
-            messages = ask_for_replan(self.run, self.progress, GOAL_CHANGED)
+        messages, reason = self.first_request(self.findings), "The first plan."
+        if self.progress.version:
+            self.progress.repeated.clear()  # what the old goal wanted twice, this one may not
+            messages = self.replan_request(self.prompts.goal_changed)
             reason = f"The goal changed to: {self.run.goal}"
+        elif self.given is not None:
+            return self.adopt(require_runnable(self.run, self.given, vague_ok=True), reason)
         for _ in range(1 + self.max_repairs):
-            plan, problems = self.draft(messages)
-            if plan and not problems:
-                self.adopt(plan, reason)
-                return
+            draft = self.draft(messages)
+            if not draft.problems:
+                return self.adopt(draft, reason)
         self.run.check_goal()
-        raise Failed(f"The planner wrote no usable plan, so none of it ran. {problems[0]}")
+        raise Failed(f"The planner wrote no usable plan, so none of it ran. {draft.problems[0]}")
 
-    def replan_after_block(self) -> None:
-        """Settle a choice or find a way round the failed steps, or else give up."""
-        reason = self.progress.why_blocked
-        messages = ask_for_replan(self.run, self.progress, BLOCKED)
+    def replan_after_block(self) -> Stopped | None:
+        """Settle a choice or find a way round the failed steps. Or else return why it cannot."""
+        reason, messages = self.progress.why_blocked, self.replan_request(self.prompts.blocked)
         while self.replans_left > 0:
-            plan, problems = self.draft(messages)
-            if plan is None or problems:
+            draft = self.draft(messages)
+            if draft.problems:
                 self.replans_left -= 1
-            elif len(plan.steps) == len(self.progress.finished) and not self.progress.at_choice:
-                raise GiveUp(f"The replanner found no way round. {reason}")
-            elif self.fingerprint(plan) in self.tried:
-                raise GiveUp(f"No progress: the replanner repeats calls that failed. {reason}")
+            elif (
+                len(draft.plan.steps) == len(self.progress.finished) and not self.progress.at_choice
+            ):
+                return Stopped(f"The replanner found no way round. {reason}")
+            elif self.fingerprint(draft.plan) in self.tried:
+                return NoProgress(f"No progress: the replanner repeats calls that failed. {reason}")
             else:
-                if self.is_change(plan):
+                if self.is_change(draft.plan):
                     self.replans_left -= 1
-                self.adopt(plan, reason)
-                return
-        raise GiveUp(f"Reached the limit on replans. {reason}")
+                self.adopt(draft, reason)
+                return None
+        return Stopped(f"Reached the limit on replans. {reason}")
 
     def replan_after_step(self) -> None:
         """Let the model look again. An unusable reply leaves the plan as it is."""
         if self.replans_left > 0:
-            plan, problems = self.draft(ask_for_replan(self.run, self.progress, STEP_DONE))
-            if plan is None or problems:
+            draft = self.draft(self.replan_request(self.prompts.step_done))
+            if draft.problems:
                 self.replans_left -= 1
-            elif self.is_change(plan):
+            elif self.is_change(draft.plan):
                 self.replans_left -= 1
-                self.adopt(plan, f'Reconsidered after step "{self.progress.finished[-1].id}".')
+                self.adopt(draft, f'Reconsidered after step "{self.progress.finished[-1].id}".')
 
-    def draft(self, messages: list[Message]) -> tuple[Plan | None, list[Problem]]:
+    def draft(self, messages: list[Message]) -> Draft:
         """Ask once. Any problems are added to the messages, ready for the next try."""
         self.drafts += 1
         reply = self.run.ask(f"planner/{self.drafts}", messages, role="planner")
-        finished = self.progress.finished if self.progress.version else None
-        plan, problems = read_draft(reply, finished, self.run.tools, self.loose)
-        note_draft(self.run, f"draft/{self.drafts}", plan, problems)
-        if problems:
-            messages += send_back(reply.text, problems)
-        return plan, problems
+        key = f"draft/{self.drafts}"
+        if note := self.run.recall(key):  # a resumed run does not read a reply a second time
+            draft = Draft.from_note(note)
+        elif reply.cut_off:
+            draft = Draft.unreadable("The reply was cut off. Write a shorter plan.")
+        else:
+            draft = read_draft(reply.final, self.progress, vague_ok=bool(self.delegate))
+        draft.note(self.run, key)
+        if draft.problems:
+            listing = "\n".join(f"- {problem}" for problem in draft.problems[:3])
+            messages += exchange(reply.text, f"That cannot run:\n{listing}\n{self.prompts.repair}")
+        return draft
 
-    def adopt(self, plan: Plan, reason: str) -> None:
-        progress, version = self.progress, self.progress.version + 1
+    def first_request(self, findings: Sequence[str] = ()) -> list[Message]:
+        found = ["Already looked up:", *findings] if findings else []
+        task = [
+            task_text(self.run.goal, self.run.tools.values()),
+            *found,
+            self.prompts.plan_request,
+        ]
+        return conversation(self.prompts.planner, *self.prompts.planner_examples, "\n".join(task))
+
+    def replan_request(self, news: str) -> list[Message]:
+        plan = "\n".join(f"{n}. {step}" for n, step in enumerate(self.progress.plan.steps, start=1))
+        results = f"Results so far:\n{self.progress.evidence()}\n\n{news}"
+        return [*self.first_request(), *exchange(plan, results)]
+
+    def adopt(self, draft: Draft, reason: str) -> None:
+        version = self.progress.version + 1
         if self.review:
-            plan = reviewed(self.run, plan, progress, self.loose)
-        self.run.note(f"plan/{version}", "plan", str(plan), version=version, reason=reason)
-        progress.plan, progress.version, progress.errors = plan, version, {}
+            draft = self.reviewed(draft, version)
+        plan, nth = draft.plan, draft.nth
+        if version == 1:
+            numbers = zip(plan.steps, number_writes(self.progress, plan.steps), strict=True)
+            nth = {step.id: number for step, number in numbers if number > 1}
+        details = {"version": version, "reason": reason, "unread": draft.unread, "nth": nth}
+        self.run.note(f"plan/{version}", "plan", str(plan), **details)
+        self.progress.take_up(plan, nth)
         self.tried.append(self.fingerprint(plan))
+
+    def reviewed(self, draft: Draft, version: int) -> Draft:
+        """The plan that a person wants run. Approving it grants no permission to write."""
+        to_do = Plan([step for step in draft.plan.steps if step.id not in self.progress.context])
+        request = f'Run this plan? Answer "approve", "reject", or your own steps.\n{to_do}'
+        key, question, retries = f"review:{version}", request, count(2)
+        while True:
+            answer = self.run.consult(key, question, "review")
+            if answer == "approve":
+                return draft
+            if answer == "reject":
+                self.run.check_goal()
+                raise Stopped("A person rejected the plan.")
+            key = f"review:{version}:{next(retries)}"
+            # A resumed run finds what came of an edit in the journal, and does not read it again.
+            if asked := self.run.recall(key):
+                question = asked["question"]
+            elif adopted := self.run.recall(f"plan/{version}"):
+                return Draft.from_note(adopted)
+            else:
+                edited = read_draft(str(answer), self.progress, bool(self.delegate), typed=True)
+                if not edited.problems:
+                    return edited
+                question = f"Your steps cannot run. {edited.problems[0]}\n{request}"
+
+    def carry_out(self, steps: Sequence[Step]) -> None:
+        """Put the steps' results in the context, or raise `Blocked` at a failure or a choice."""
+        progress, delegate = self.progress, self.delegate or leave_open
+        try:
+            run_steps(
+                self.run,
+                steps,
+                progress.context,
+                progress.version,
+                self.workers,
+                self.executor,
+                delegate,
+                progress.nth,
+            )
+        except Blocked as block:
+            progress.record_errors(block.errors)
+            raise
 
     def is_change(self, plan: Plan) -> bool:
         return self.fingerprint(plan) != self.fingerprint(self.progress.plan)
 
     def fingerprint(self, plan: Plan) -> object:
         """What running this plan now would mean: these calls, starting from these results."""
-        context, tools = self.progress.context, self.run.tools
-        results = {repr(value) for value in context.values()}
-        return results, [call_of(step, tools) for step in plan.steps if step.id not in context]
+        context = self.progress.context
+        calls = [self.progress.call_of(step) for step in plan.steps if step.id not in context]
+        return {repr(value) for value in context.values()}, calls
+
+
+def leave_open(key: str, step: Step) -> NoReturn:
+    raise Blocked({step.id: UNDECIDED})

@@ -4,8 +4,9 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from planexec_kit.analysis.history import Events, of_kind
+from planexec_kit.analysis.history import of_kind
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.events import Events
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,13 @@ class RoleCost:
     unmeasured_calls: int  # the model reported no usage, so what these cost is unknown
     cost: float  # of the measured tokens
 
+    def __str__(self) -> str:
+        tokens = f"{self.prompt_tokens:,} tokens in and {self.completion_tokens:,} out"
+        line = f"{self.role}: {self.cost:.6f} for {tokens}"
+        if self.unmeasured_calls:
+            line += f"; no usage was reported for {self.unmeasured_calls} of {self.calls} calls"
+        return line
+
 
 @dataclass(frozen=True)
 class Bill:
@@ -46,15 +54,8 @@ class Bill:
         return None if any(role.unmeasured_calls for role in self.roles) else self.measured
 
     def __str__(self) -> str:
-        lines = [
-            f"{role.role}: {role.cost:.6f} for {role.prompt_tokens:,} tokens in "
-            f"and {role.completion_tokens:,} out"
-            + f"; no usage was reported for {role.unmeasured_calls} of {role.calls} calls"
-            * bool(role.unmeasured_calls)
-            for role in self.roles
-        ]
-        at_least = "unknown, but at least " * (self.total is None)
-        return "\n".join([*lines, f"total: {at_least}{self.measured:.6f}"])
+        at_least = "unknown, but at least " if self.total is None else ""
+        return "\n".join([*map(str, self.roles), f"total: {at_least}{self.measured:.6f}"])
 
 
 def cost(events: Events, prices: Price | Mapping[str, Price]) -> Bill:

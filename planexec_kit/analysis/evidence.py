@@ -5,8 +5,8 @@ from typing import Any
 
 from planexec_kit.analysis import history
 from planexec_kit.analysis.failure_check import Check, Finding, failure_check
-from planexec_kit.analysis.history import Events, PlanVersion
-from planexec_kit.runtime.state import SUCCESS, Event
+from planexec_kit.analysis.history import PlanVersion
+from planexec_kit.runtime.events import SUCCESS, Event, Events
 from planexec_kit.runtime.values import show
 
 __all__ = ["Action", "Check", "Evidence", "Finding", "evidence"]

@@ -4,18 +4,17 @@ A finding is a reason to look, not a proof, and no finding does not prove the an
 """
 
 import json
-import re
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit.analysis import history
-from planexec_kit.analysis.figures import figures, figures_in, leaves
-from planexec_kit.analysis.history import Events
-from planexec_kit.analysis.metrics import tool_calls
-from planexec_kit.runtime.state import SUCCESS, Event
-from planexec_kit.runtime.values import identity
+from planexec_kit.analysis.claims import singular_words, unmade_writes
+from planexec_kit.analysis.figures import figures, figures_in, figures_outside
+from planexec_kit.analysis.metrics import successes, tool_calls
+from planexec_kit.runtime.events import SUCCESS, Event, Events, Key, cause_of, identity
+from planexec_kit.runtime.values import leaves, values_in
 
 LOOP = 3  # times that the same call must have the same outcome
 
@@ -55,10 +54,6 @@ def failure_check(events: Events) -> list[Check]:
     ]
 
 
-def successes(events: Events) -> list[Event]:
-    return [call for call in tool_calls(events) if call["outcome"] in SUCCESS]
-
-
 def invented_steps(events: Events) -> Iterator[Finding]:
     for draft in history.drafts(events):
         tools = {step.id: step.tool for step in draft.plan.steps} if draft.plan else {}
@@ -71,50 +66,73 @@ def invented_steps(events: Events) -> Iterator[Finding]:
             yield Finding(call["key"], f"The agent called {call['tool']}, which is not a tool.")
 
 
+@dataclass(frozen=True)
+class StaleRead:
+    read: Event
+    write: Event  # the first one after it about the same thing
+    values: set[Any]  # what that write may have changed
+
+    def finding(self, user: str) -> Finding:
+        read, write = self.read["call"], self.write["call"]
+        text = f"{user} relies on {read}, read before {write} and not read again."
+        return Finding(self.read["key"], text)
+
+
 def stale_observations(events: Events) -> Iterator[Finding]:
     """Amounts and statuses that were read, then written over, then used without a new read."""
-    fresh: dict[str, Event] = {}  # identity -> the newest such read
-    stale: dict[str, tuple[Event, Event]] = {}  # identity -> the read, and the write after it
-    for call in successes(events):
-        stale.pop(identity(call), None)
-        for name, (read, write) in list(stale.items()):
-            if perishable(read, write) & plain_values(call["args"]):
-                yield stale_finding(read, write, call["call"])
-                del stale[name]
+    calls = successes(events)
+    newest: dict[str, int] = {}  # a read's identity -> its last place in `calls`
+    fresh: set[int] = set()
+    stale: dict[int, StaleRead] = {}
+    # Reads are looked up by subject and by value, so that no call searches all the earlier ones.
+    reads_about: defaultdict[Any, list[int]] = defaultdict(list)
+    reads_giving: defaultdict[Any, list[int]] = defaultdict(list)
+    for place, call in enumerate(calls):
         if not call["writes"]:
-            fresh[identity(call)] = call
+            earlier = newest.get(identity(call), place)
+            fresh.discard(earlier)
+            stale.pop(earlier, None)
+        for used in take(reads_giving, values_in(call["args"])):
+            if used in stale:
+                yield stale.pop(used).finding(call["call"])
+        if not call["writes"]:
+            newest[identity(call)] = place
+            fresh.add(place)
+            for subject in subjects(call):
+                reads_about[subject].append(place)
         elif call["outcome"] == "ok":
-            for name in [name for name, read in fresh.items() if subjects(read) & subjects(call)]:
-                stale[name] = fresh.pop(name), call
-    outdated = {read["key"] for read, _ in stale.values()}
-    quoted = figures(prose_answer(events)).keys() - supported(events, leave_out=outdated)
-    for read, write in stale.values():
-        if quoted & figures_in(list(perishable(read, write))):
-            yield stale_finding(read, write, "The answer")
+            for read in take(reads_about, subjects(call)):
+                if read in fresh:
+                    fresh.remove(read)
+                    stale[read] = StaleRead(calls[read], call, changeable(calls[read], call))
+                    for value in stale[read].values:
+                        reads_giving[value].append(read)
+    outdated = {old.read["key"] for old in stale.values()}
+    if outdated and (quoted := figures(prose_answer(events))):
+        quoted -= supported(events, leave_out=outdated)
+        for old in stale.values():
+            if quoted & figures_in(list(old.values)):
+                yield old.finding("The answer")
 
 
-def stale_finding(read: Event, write: Event, user: str) -> Finding:
-    text = f"{user} relies on {read['call']}, read before {write['call']} and not read again."
-    return Finding(read["key"], text)
-
-
-def plain_values(data: Any) -> set[Any]:
-    return {value for _, value in leaves(data) if not isinstance(value, bool)}
+def take(index: dict[Any, list[int]], keys: set[Any]) -> list[int]:
+    """Remove these keys from the index, and give the places that they held, in order."""
+    return sorted({place for key in keys for place in index.pop(key, [])})
 
 
 def subjects(call: Event) -> set[Any]:
     """What a call is about: its arguments that could name something."""
-    return {value for value in plain_values(call["args"]) if not isinstance(value, float)}
+    return {value for value in values_in(call["args"]) if not isinstance(value, float)}
 
 
-def perishable(read: Event, write: Event) -> set[Any]:
+def changeable(read: Event, write: Event) -> set[Any]:
     """What a write may have changed: amounts and statuses, but not names, ids or addresses."""
-    changeable = [
+    values = [
         value
         for field, value in leaves(read["value"])
         if field in ("status", "state") or not (isinstance(value, str) or field.endswith("id"))
     ]
-    return plain_values(changeable) - plain_values([read["args"], write["args"], write["value"]])
+    return values_in(values) - values_in([read["args"], write["args"], write["value"]])
 
 
 def loops(events: Events) -> Iterator[Finding]:
@@ -123,23 +141,22 @@ def loops(events: Events) -> Iterator[Finding]:
     found = False
     for call in tool_calls(events):
         if call["writes"] and call["outcome"] == "ok":
-            seen = Counter([move_of(call)])  # the world has moved on
+            seen = Counter([attempt_and_outcome(call)])  # the world has moved on
         elif call["key"] not in retried:  # a person asked for those
-            move = move_of(call)
-            seen[move] += 1
-            if seen[move] == LOOP:
+            attempt = attempt_and_outcome(call)
+            seen[attempt] += 1
+            if seen[attempt] == LOOP:
                 found = True
                 yield Finding(call["key"], f"{call['call']} was tried {LOOP} times, to no end.")
-    errors = [call.get("error", "") for call in history.of_kind(events, "result")]
-    for reason in (history.standing(events)[1], *errors):
-        if reason.startswith("No progress") and not found:
+    for event in (history.ending(events), *history.of_kind(events, "result")):
+        if not found and event and cause_of(event) == "no_progress":
             found = True
-            yield Finding(None, reason)
+            yield Finding(None, event.get("reason") or event["error"])
 
 
-def move_of(call: Event) -> str:
-    learnt = None if call["writes"] else call.get("value")
-    return json.dumps([identity(call), learnt, call.get("error")])
+def attempt_and_outcome(call: Event) -> str:
+    result = None if call["writes"] else call.get("value")
+    return json.dumps([identity(call), result, call.get("error")])
 
 
 def prose_answer(events: Events) -> str:
@@ -149,27 +166,25 @@ def prose_answer(events: Events) -> str:
     return answer if isinstance(answer, str) and not from_tool else ""
 
 
-def supported(events: Events, leave_out: set[str] | None = None, written: bool = True) -> set[str]:
+def supported(
+    events: Events, leave_out: Container[str] = (), trust_writes: bool = True
+) -> set[str]:
     """The figures that came from a goal, a person or a tool, and not from the model."""
     sources: list[Any] = [e["goal"] for e in events if e["event"] in ("run", "goal")]
     sources += [event["answer"] for event in history.of_kind(events, "decision")]
     for call in tool_calls(events):
         value = call.get("value")
-        if call["key"] in (leave_out or ()) or call["outcome"] in ("invalid", "unknown_tool"):
+        if call["key"] in leave_out or call["outcome"] in ("invalid", "unknown_tool"):
             continue
         sources += [value, call.get("error"), len(value) if isinstance(value, list) else None]
         sources += [name for name, _ in leaves(value)]
-        if written and call["writes"] and call["outcome"] == "ok":
+        if trust_writes and call["writes"] and call["outcome"] == "ok":
             sources.append(call["args"])  # what was written is now so
     return figures_in(sources)
 
 
 def unsupported_figures(text: str, events: Events) -> list[str]:
     return figures_outside(supported(events), text)
-
-
-def figures_outside(known: set[str], text: str) -> list[str]:
-    return [written for figure, written in figures(text).items() if figure not in known]
 
 
 def unsupported_answer(events: Events) -> Iterator[Finding]:
@@ -180,13 +195,15 @@ def unsupported_answer(events: Events) -> Iterator[Finding]:
     if unknown := unsupported_figures(answer, events):
         listing = ", ".join(unknown[:10])
         yield Finding(None, f"In the answer, but in no tool result and not in the goal: {listing}.")
+    for name in unmade_writes(answer, events):
+        yield Finding(None, f"The answer reports what {name} does, but no call to it succeeded.")
 
 
 def unsupported_writes(events: Events) -> Iterator[Finding]:
     """Figures that a model put into a write, such as a date in an email, from its own head."""
     if not history.of_kind(events, "model"):
         return
-    known = supported(events, written=False)
+    known = supported(events, trust_writes=False)
     for call in successes(events):
         texts = [str(leaf) for _, leaf in leaves(call["args"])] if call["writes"] else []
         if unknown := figures_outside(known, " ; ".join(texts)):
@@ -196,7 +213,7 @@ def unsupported_writes(events: Events) -> Iterator[Finding]:
 
 def unsupported_steps(events: Events) -> Iterator[Finding]:
     """Steps with no tool that the model answered from its own head."""
-    worked = {"/".join(call["key"].split("/")[:2]) for call in successes(events)}
+    worked = {Key.parse(call["key"]).inside for call in successes(events)}
     for step in history.of_kind(events, "result"):
         if step["tool"] is None and step["outcome"] == "ok" and step["key"] not in worked:
             yield Finding(step["key"], f'Step "{step["step"]}" was answered with no tool result.')
@@ -219,14 +236,12 @@ def unsupported_ticks(events: Events) -> Iterator[Finding]:
 
 def names_call(item: str, call: Event) -> bool:
     """Whether an item has every word of a tool's name, or its verb and one of its arguments."""
-    words, name = stems(item), call["tool"].split("_")
-    arguments = [stems(str(value).rsplit(".", 1)[0]) for value in subjects(call)]
+    words, name = singular_words(item), call["tool"].split("_")
+    arguments = [singular_words(str(value).rsplit(".", 1)[0]) for value in subjects(call)]
     about_it = any(argument and argument <= words for argument in arguments)
-    return stems(" ".join(name)) <= words or (about_it and stems(name[0]) <= words)
-
-
-def stems(text: str) -> set[str]:
-    return {word.removesuffix("s") for word in re.findall(r"[^\W_]+", text.casefold())}
+    return singular_words(" ".join(name)) <= words or (
+        about_it and singular_words(name[0]) <= words
+    )
 
 
 def unknown_outcomes(events: Events) -> Iterator[Finding]:

@@ -1,62 +1,23 @@
 """What a journal's events say about plans and steps. Pass fewer events to see an earlier moment."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.plan import Plan, Step
-from planexec_kit.runtime.model import Message
-from planexec_kit.runtime.state import FROM_PEOPLE, SUCCESS, Event
+from planexec_kit.runtime.events import Event, Events, ending, of_kind, requests, results, standing
 
-Events = Sequence[Event]
-
-INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
-
-
-def of_kind(events: Events, kind: str) -> list[Event]:
-    return [event for event in events if event["event"] == kind]
+__all__ = ["Events", "ending", "of_kind", "requests", "results", "standing"]  # and what follows
 
 
 def notes(events: Events, kind: str) -> list[Event]:
     return [event for event in of_kind(events, "note") if event["kind"] == kind]
 
 
-def is_nested(event: Event) -> bool:
-    """Whether a call was made inside a step that has no tool, as in "1/cause/turn2/order"."""
-    return bool(event["key"].count("/") > 1)
-
-
-def results(events: Events) -> dict[str, Event]:
-    """The newest successful result of each step."""
-    return {
-        event["step"]: event
-        for event in of_kind(events, "result")
-        if event["outcome"] in SUCCESS and not is_nested(event) and not event.get("own")
-    }
-
-
-def ending(events: Events) -> Event | None:
-    """How the last `go` ended, or None if it is under way or was cut short."""
-    for event in reversed(events):
-        if event["event"] not in FROM_PEOPLE:
-            return event if event["event"] == "end" else None
-    return None
-
-
-def standing(events: Events) -> tuple[str, str]:
-    """The status and its reason."""
-    if end := ending(events):
-        return end["status"], end["reason"]
-    if any(event["event"] == "go" for event in events):
-        return "stopped", INTERRUPTED
-    return "new", "The run has not started."
-
-
 def answer(events: Events) -> Any:
     """The answer, as JSON data."""
-    end = ending(events) or {}
+    end = ending(events) or Event()
     if "answer_key" in end:
         return next(e for e in reversed(events) if e.get("key") == end["answer_key"])["value"]
     return end.get("answer")
@@ -163,11 +124,3 @@ def verdicts(events: Events) -> list[Verdict]:
         del found[note["number"] - 1 :]
         found.append(Verdict(note["text"], note["result"], note["by"], note["why"]))
     return found
-
-
-def requests(events: Events) -> dict[str, list[Message]]:
-    """The whole list of messages that each model call was sent, by key."""
-    sent: dict[str, list[Message]] = {}
-    for event in of_kind(events, "model"):
-        sent[event["key"]] = sent.get(event["follows"], [])[: event["shared"]] + event["messages"]
-    return sent

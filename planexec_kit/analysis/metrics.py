@@ -2,10 +2,8 @@
 
 from dataclasses import dataclass
 
-from planexec_kit.analysis.history import Events, of_kind
-from planexec_kit.analysis.history import notes as notes_of
-from planexec_kit.runtime.state import SUCCESS, Event
-from planexec_kit.runtime.values import identity
+from planexec_kit.analysis.history import notes
+from planexec_kit.runtime.events import SUCCESS, Event, Events, identity, of_kind
 
 
 @dataclass(frozen=True)
@@ -37,13 +35,17 @@ def measure(events: Events) -> Metrics:
         failed_calls=sum(call["outcome"] not in SUCCESS for call in calls),
         duplicate_calls=len(duplicates(events)),
         oversteps=sum(call["outcome"] == "refused" for call in calls),
-        replans=len(notes_of(events, "plan")[1:]),
+        replans=len(notes(events, "plan")[1:]),
     )
 
 
 def tool_calls(events: Events) -> list[Event]:
     """The calls on the world. An agent's own bookkeeping, such as its todo list, is left out."""
     return [e for e in of_kind(events, "result") if e["tool"] is not None and not e.get("own")]
+
+
+def successes(events: Events) -> list[Event]:
+    return [call for call in tool_calls(events) if call["outcome"] in SUCCESS]
 
 
 def duplicates(events: Events) -> list[Event]:

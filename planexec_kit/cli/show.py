@@ -30,7 +30,7 @@ def main(args: argparse.Namespace) -> int:
 
 def _is_a_journal(path: Path) -> bool:
     """Judged by content, which covers links to the journal and other runs' journals too."""
-    from planexec_kit.runtime.state import FORMAT
+    from planexec_kit.runtime.events import FORMAT
 
     if not path.is_file():
         return False

@@ -11,12 +11,13 @@ from typing import Any
 
 from planexec_kit.errors import ModelError
 from planexec_kit.models.live import LiveModel
+from planexec_kit.runtime import json_lines
 from planexec_kit.runtime.model import Message, Reply
 
 Record = dict[str, Any]  # One line of a recording: a request and its reply.
 
-VERSION = 1
-HEADER = {"format": "planexec-recording", "version": VERSION}
+FORMAT, VERSION = "planexec-recording", 1
+HEADER = json_lines.encode({"format": FORMAT, "version": VERSION})
 FIELDS: dict[str, Any] = {
     "key": str,
     "reply": str,
@@ -83,7 +84,16 @@ class RecordedModel:
             "cut_off": reply.cut_off,
             "messages": [each | {"content": hide_key(each["content"])} for each in messages],
         }
-        self._records = records = _append(self.path, record)
+        with _writing(self.path):
+            records, content = _read(self.path)
+            if key not in records:  # If another writer got there first, its reply stands.
+                line = json_lines.encode(record)
+                if not content.endswith(b"\n"):
+                    line = (b"\n" if content else HEADER) + line
+                with json_lines.open_after(self.path, len(content)) as file:
+                    json_lines.append(file, line, len(content))
+                records[key] = record
+        self._records = records
         return records[key]
 
 
@@ -106,7 +116,7 @@ def prune(path: str | os.PathLike[str], keep: Collection[str]) -> int:
         kept = [record for key, record in records.items() if key in keep]
         if len(kept) < len(records):
             draft = path.with_suffix(".part")
-            draft.write_bytes(b"".join(map(_line, [HEADER, *kept])))
+            draft.write_bytes(HEADER + b"".join(map(json_lines.encode, kept)))
             draft.replace(path)
     return len(records) - len(kept)
 
@@ -120,14 +130,21 @@ def _read(path: Path) -> tuple[dict[str, Record], bytes]:
     except OSError as error:
         raise ModelError(f"Cannot read the recording {path.name}: {error.strerror}.") from None
     whole, newline, last = content.rpartition(b"\n")
-    if _parse(last) is None and (whole or _line(HEADER).startswith(last)):
+    if json_lines.parse(last) is None and (whole or HEADER.startswith(last)):
         content = whole + newline
+    lines = content.splitlines()
+    header = json_lines.parse(lines[0] if lines else HEADER) or {}
+    if header.get("format") != FORMAT:
+        raise ModelError(f"Line 1 of {path.name} is not a recording's header. Check the path.")
+    if header.get("version") != VERSION:
+        raise ModelError(
+            f"Line 1 of the recording {path.name} gives format version {header.get('version')}, "
+            f"and this kit reads version {VERSION}. Update the kit."
+        )
     records: dict[str, Record] = {}
-    for number, line in enumerate(content.splitlines(), start=1):
-        record = _parse(line) or {}
-        if number == 1:
-            _check_header(path, record)
-        elif all(name in record and isinstance(record[name], FIELDS[name]) for name in FIELDS):
+    for number, line in enumerate(lines[1:], start=2):
+        record = json_lines.parse(line) or {}
+        if all(name in record and isinstance(record[name], FIELDS[name]) for name in FIELDS):
             records.setdefault(record["key"], record)
         elif line.strip():
             raise ModelError(
@@ -137,60 +154,18 @@ def _read(path: Path) -> tuple[dict[str, Record], bytes]:
     return records, content
 
 
-def _check_header(path: Path, header: Record) -> None:
-    if header.get("format") != HEADER["format"]:
-        raise ModelError(f"Line 1 of {path.name} is not a recording's header. Check the path.")
-    if header.get("version") != VERSION:
-        raise ModelError(
-            f"Line 1 of the recording {path.name} gives format version {header.get('version')}, "
-            f"and this kit reads version {VERSION}. Update the kit."
-        )
-
-
-def _append(path: Path, record: Record) -> dict[str, Record]:
-    """Add a record, and return them all. If another writer got there first, its reply stands."""
-    with _writing(path):
-        records, sound = _read(path)
-        if record["key"] not in records:
-            with path.open("ab") as file:
-                file.truncate(len(sound))
-                if not sound.endswith(b"\n"):
-                    file.write(b"\n" if sound else _line(HEADER))
-                file.write(_line(record))
-                file.flush()
-                os.fsync(file.fileno())
-            records[record["key"]] = record
-    return records
-
-
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
     """Keep other threads and processes from writing to this recording."""
-    from filelock import FileLock  # Lazily: replaying needs no lock.
-
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"):
+        with json_lines.lock(path, wait=True):
             yield
     except OSError as error:
         raise ModelError(f"Cannot write the recording {path.name}: {error.strerror}.") from None
 
 
-def _parse(line: bytes) -> Record | None:
-    try:
-        record = json.loads(line)
-    except ValueError:
-        return None
-    return record if isinstance(record, dict) else None
-
-
-def _line(record: Record) -> bytes:
-    # Half a surrogate pair has no UTF-8 form; its backslash form is the same character in JSON.
-    return json.dumps(record, ensure_ascii=False).encode("utf-8", "backslashreplace") + b"\n"
-
-
 def _log_use(name: str, key: str) -> None:
-    """Note a reply as used, so that the tests can find the ones that nothing asks for."""
+    """Note a reply as used, so that the ones that nothing asks for can be found and pruned."""
     if log := os.environ.get("PLANEXEC_USED_LOG"):
         with _used_log_lock, Path(log).open("a", encoding="utf-8") as file:
             file.write(f"{name} {key}\n")

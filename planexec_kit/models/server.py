@@ -3,9 +3,10 @@
 import os
 import re
 from typing import TYPE_CHECKING, Any
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from planexec_kit.errors import ModelError
+from planexec_kit.runtime.redaction import hide
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -87,10 +88,7 @@ class Server:
         url = urlsplit(self._url)
         given = [self._key, unquote(url.password or url.username or "")]
         given += [value for name, value in parse_qsl(url.query) if "version" not in name]
-        secrets = [secret for secret in given if len(secret) >= shortest]
-        for secret in sorted(secrets, key=len, reverse=True):
-            text = text.replace(secret, "[key]").replace(quote(secret, safe=""), "[key]")
-        return text
+        return hide(text, given, "[key]", shortest)
 
     def __repr__(self) -> str:
         """Scheme, host and port only, since some gateways take their key in the path."""

@@ -1,6 +1,7 @@
-"""What a step's argument can be, and how it is filled in from earlier results."""
+"""What a step's argument can be, how it is written, and how it is filled in from results."""
 
 import dataclasses
+import json
 import keyword
 import unicodedata
 from collections.abc import Iterable, Mapping
@@ -19,6 +20,16 @@ def is_name(text: object) -> bool:
     if not isinstance(text, str) or not text.isidentifier() or keyword.iskeyword(text):
         return False
     return text not in ("true", "false", "null") and unicodedata.is_normalized("NFKC", text)
+
+
+def new_name(wanted: str, taken: set[str]) -> str:
+    """Take the name, or else one like it: `order2` for `order`, `step1_` for `step1`."""
+    name, number = wanted, 1
+    while name in taken:
+        number += 1
+        name = f"{name}_" if wanted[-1].isdigit() else f"{wanted}{number}"
+    taken.add(name)
+    return name
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,30 @@ class Template:
     """Text with results set into it: `f"Order {order.id} is late"`."""
 
     parts: tuple[str | Ref, ...]
+
+    def __str__(self) -> str:
+        pieces = [
+            f"{{{part}}}"
+            if isinstance(part, Ref)
+            else write_argument(part)[1:-1].replace("{", "{{").replace("}", "}}")
+            for part in self.parts
+        ]
+        return f'f"{"".join(pieces)}"'
+
+
+def write_argument(argument: Argument) -> str:
+    """An argument in the notation, on one line, and the same on every version of Python."""
+    if isinstance(argument, str):
+        quoted = json.dumps(argument, ensure_ascii=False)
+        if quoted.isprintable():
+            return quoted
+        return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in quoted)
+    if isinstance(argument, list | tuple):
+        return f"[{', '.join(map(write_argument, argument))}]"
+    if isinstance(argument, dict):
+        pairs = (f"{write_argument(key)}: {write_argument(item)}" for key, item in argument.items())
+        return "{" + ", ".join(pairs) + "}"
+    return str(argument) if isinstance(argument, Template) else repr(argument)
 
 
 def join_text(parts: Iterable[str | Ref]) -> Template | str:
@@ -64,6 +99,19 @@ def references(argument: Argument) -> list[Ref]:
     if isinstance(argument, list | tuple):
         return [ref for item in argument for ref in references(item)]
     return []
+
+
+def renamed(argument: Argument, names: Mapping[str, str]) -> Argument:
+    """The argument with its references pointed at other steps."""
+    if isinstance(argument, Ref):
+        return Ref(names.get(argument.name, argument.name), argument.path)
+    if isinstance(argument, Template):
+        return Template(tuple(renamed(argument.parts, names)))
+    if isinstance(argument, dict):
+        return {key: renamed(item, names) for key, item in argument.items()}
+    if isinstance(argument, list | tuple):
+        return [renamed(item, names) for item in argument]
+    return argument
 
 
 def resolve(argument: Argument, context: Mapping[str, Any]) -> Any:

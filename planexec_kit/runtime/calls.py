@@ -1,18 +1,20 @@
 """The tool layer. Every agent's calls pass through here, so these rules are written once."""
 
 from collections.abc import Mapping
-from typing import Any
+from itertools import count
+from types import NoneType
+from typing import Any, Unpack
 
+from planexec_kit.errors import UsageError
 from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import IDEMPOTENCY_KEY
 from planexec_kit.runtime import values
-from planexec_kit.runtime.attempts import Attempt, Job
+from planexec_kit.runtime.events import SUCCESS, Event, Key, identity
 from planexec_kit.runtime.permissions import Permissions
 from planexec_kit.runtime.redaction import without_keys
-from planexec_kit.runtime.replay import Replay, diverged, request_for
-from planexec_kit.runtime.signals import Blocked, Paused, Stopped
-from planexec_kit.runtime.state import SUCCESS, Event, scope_of
-from planexec_kit.runtime.tools import Tool
+from planexec_kit.runtime.replay import Replay
+from planexec_kit.runtime.signals import Blocked, Diverged, Stopped
+from planexec_kit.runtime.tools import Attempt, Job, Tool
 
 SHOWN_FOR_APPROVAL = 4_000  # characters of each argument
 
@@ -30,89 +32,112 @@ class Call:
         permissions: Permissions | None,  # None for a tool of the agent's own
         key: str,
         step: Step,
-        context: Mapping[str, Any],
+        nth: int = 1,  # 2 if the same write is wanted twice in the run, and this is the second
     ) -> None:
         self.replay, self.state, self.key, self.step = replay, replay.state, key, step
-        self.permissions = permissions
-        self.request = request_for(key, step)
-        self.arguments: dict[str, Any] = {}
-        self.fault: str | None = None
-        self.value: Any = None  # the result, if the call has just been made
+        self.tools, self.permissions, self.nth = tools, permissions, nth
         self.tool = tools.get(step.tool or "")
-        try:
-            if self.tool is None:
-                hidden = permissions and permissions.read_only  # plan mode shows no writing tool
-                names = ", ".join(n for n, tool in tools.items() if not (hidden and tool.writes))
-                raise ValueError(f'"{step.tool}" is not a tool. The tools are: {names}.')
-            self.arguments = values.arguments_for(self.tool, step, context)
-            self.request["args"] = values.recorded_arguments(self.tool, self.arguments)
-        except ValueError as error:
-            self.fault = str(error)
+        self.request = Event(key=key, step=step.id, tool=step.tool, call=step.call, args=None)
+        self.arguments: dict[str, Any] = {}
+        self.value: Any = None  # the result, if the call has just been made
 
-    def begin(self, under_way: int = 0) -> Job | None:
+    def make(self, context: Mapping[str, Any]) -> Any:
+        """All of it, here and now."""
+        if job := self.begin(context):
+            self.finish(job())
+        return self.result()
+
+    def begin(self, context: Mapping[str, Any], under_way: int = 0) -> Job | None:
         """The job to run, or None if the call is settled without running it."""
+        fault = self.fill_in_arguments(context)
         earlier = self.state.requests.get(self.key)
-        if earlier and values.identity(earlier) != values.identity(self.request):
-            raise diverged(self.key, "call")
+        if not earlier and self.key in self.state.records:
+            raise UsageError(f'The key "{self.key}" is taken. Give each call a key of its own.')
+        if earlier and not is_same_request(earlier, self.request):
+            raise Diverged(self.key, "call")
         if self.key in self.state.records or self.settled_by_person():
             return None
-        self.replay.before_new_work()
-        self.replay.limits.before_step(self.state, under_way)
+        self.replay.before_new_work("steps", "seconds", steps_under_way=under_way)
         tool, permissions = self.tool, self.permissions
         level = permissions.level(tool) if tool and permissions else "allow"
         if tool and permissions and level == "deny":
-            self.record("refused", error=permissions.refusal(tool))
-        elif tool is None or self.fault:
-            self.record("invalid" if tool else "unknown_tool", error=self.fault)
-        elif tool.writes and (same := self.same_write_done()):
-            self.record("reused", reused=same["key"])
-        elif not self.approved(tool, level):
-            self.record("rejected", error=f"A person rejected this call to {tool.name}.")
+            self.record(outcome="refused", error=permissions.refusal(tool))
+        elif tool is None or fault:
+            self.record(outcome="invalid" if tool else "unknown_tool", error=fault)
+        elif (same := self.same_write_done()) and not self.state.may_have_undone(same):
+            self.record(outcome="reused", reused=same["key"])
+        elif not self.approved(tool, level, self.warning(tool, same)):
+            self.record(outcome="rejected", error=f"A person rejected this call to {tool.name}.")
         else:
-            return self.job(tool)
+            return self.job(tool, same)
         return None
 
-    def job(self, tool: Tool) -> Job:
+    def fill_in_arguments(self, context: Mapping[str, Any]) -> str:
+        """Resolve and validate them. Returns what is wrong, if anything."""
+        if self.tool is None:
+            hidden = self.permissions and self.permissions.read_only  # plan mode shows no writes
+            names = [name for name, tool in self.tools.items() if not (hidden and tool.writes)]
+            return f'"{self.step.tool}" is not a tool. The tools are: {", ".join(names)}.'
+        try:
+            if self.replay.unknown_results:
+                context = {**context, **self.results_from_person()}
+            self.arguments = values.arguments_for(self.tool, self.step, context)
+            self.request["args"] = values.recorded_arguments(self.tool, self.arguments)
+        except ValueError as error:
+            return str(error)
+        return ""
+
+    def job(self, tool: Tool, replaces: Event | None) -> Job:
         if self.fact_key() in self.state.open_questions:
-            self.ask_for_fact("")
+            self.replay.consult(self.fact_key(), "fact", "", self.request)
         arguments = self.arguments
-        if tool.takes_key:
-            arguments = arguments | {IDEMPOTENCY_KEY: self.idempotency_key()}
-        if tool.writes:
-            self.replay.journal.append("write", **self.request)  # first, so that a crash shows
-        facts = self.state.facts.get(values.identity(self.request), {}) if self.state.facts else {}
-        return Job(tool.function, arguments, tool.timeout, tool.retries, facts)
+        if tool.takes_key:  # the same until this write succeeds, across restarts and replans
+            done = self.state.times_done[identity(self.request)]
+            key = values.digest(f"{self.state.run_id} {identity(self.request)} {done}")
+            arguments = arguments | {IDEMPOTENCY_KEY: key}
+        if tool.writes:  # announced first, so that a crash shows
+            again = Event(replaces=replaces["key"]) if replaces else Event()
+            self.replay.journal.append("write", **self.request | again)
+        facts = self.state.facts.get(identity(self.request), {}) if self.state.facts else {}
+        return Job(tool.function, arguments, tool.timeout, tool.retries, facts, tool.writes)
 
     def finish(self, attempt: Attempt) -> None:
         """Record how the job ended, or pause if only a person can tell."""
-        outcome, value = attempt.outcome, attempt.value
-        timing = {"tries": attempt.tries, "started": attempt.started, "seconds": attempt.seconds}
-        if outcome in ("error", "unverified"):
-            value = without_keys(value)
-        if outcome == "question":
-            self.ask_for_fact(value)
-        if outcome == "ok":
+        timing = Event(tries=attempt.tries, started=attempt.started, seconds=attempt.seconds)
+        if attempt.outcome == "question":
+            asked = Event(key=self.fact_key(), kind="fact", question=attempt.value)
+            self.replay.journal.append("question", **asked | Event(about=self.request))
+            self.replay.consult(asked["key"], "fact", attempt.value, self.request)
+        elif attempt.outcome != "ok":
+            error = without_keys(attempt.value)
+            if attempt.outcome == "unverified" and self.writes:
+                self.ask_if_it_happened(error)
+            self.record(**Event(outcome=attempt.outcome, error=error) | timing)
+        else:
             try:
-                value, self.value = values.round_trip(self.tool, value)
-            except ValueError as error:
-                outcome, value = "error", str(error)
+                stored, self.value = values.round_trip(self.tool, attempt.value)
+            except ValueError as unstorable:
                 if self.writes:
-                    self.doubt(f"It ran to its end. {value}")
-        if outcome == "unverified" and self.writes:
-            self.doubt(value)
-        self.record(outcome, **{"value" if outcome == "ok" else "error": value}, **timing)
+                    self.ask_if_it_happened(f"It ran to its end. {unstorable}")
+                self.record(**Event(outcome="error", error=str(unstorable)) | timing)
+            else:
+                self.record(**Event(outcome="ok", value=stored) | timing)
 
     def result(self) -> Any:
         """The recorded value. A failure is never a value: it raises `Blocked`."""
         event = self.replay.reach(self.key)
         if event["outcome"] not in SUCCESS:
-            unverified = "The result is unverified. " * (event["outcome"] == "unverified")
-            raise Blocked({self.step.id: unverified + event["error"]})
+            warning = "The result is unverified. " if event["outcome"] == "unverified" else ""
+            raise Blocked({self.step.id: warning + event["error"]})
+        self.replay.unknown_results.pop(self.step.id, None)
         if self.value is not None:
             return self.value
-        stored = self.state.records[event.get("reused", self.key)]["value"]
+        event = self.state.records[event.get("reused", self.key)]
+        returns = self.tool.returns if self.tool else NoneType
+        if "confirmed_by" in event and event["value"] is None and returns is not NoneType:
+            self.replay.unknown_results[self.step.id] = event
         try:
-            return values.restore(self.tool, stored)
+            return values.restore(self.tool, event["value"])
         except ValueError:
             raise Stopped(
                 f'The result stored under "{self.key}" does not fit what {self.step.tool} '
@@ -123,69 +148,81 @@ class Call:
     def writes(self) -> bool:
         return self.tool is not None and self.tool.writes
 
-    def record(self, outcome: str, seconds: float = 0.0, **details: Any) -> None:
+    def record(self, **details: Unpack[Event]) -> None:
         if self.permissions is None:
             details["own"] = True
-        self.replay.journal.append(
-            "result",
-            **self.request,
-            writes=self.writes,
-            outcome=outcome,
-            seconds=seconds,
-            **details,
-        )
+        result = self.request | Event(writes=self.writes, seconds=0.0) | details
+        self.replay.journal.append("result", **result)
+
+    # Is this write a repeat?
 
     def same_write_done(self) -> Event | None:
         """The write that this one repeats. Two alike in one plan are two writes, not a repeat."""
-        identity = values.identity(self.request)
-        done = self.state.writes.get(identity, [])
-        accounted_for = self.state.writes_in_scope[scope_of(self.key), identity]
-        return done[accounted_for] if accounted_for < len(done) else None
+        if not self.writes:
+            return None
+        done = self.state.writes.get(identity(self.request), [])
+        in_this_scope = self.state.writes_in_scope[
+            Key.parse(self.key).scope, identity(self.request)
+        ]
+        nth = max(self.nth, in_this_scope + 1)
+        return done[nth - 1] if nth <= len(done) else None
 
-    def idempotency_key(self) -> str:
-        """The same until this write succeeds, across restarts and replans."""
-        identity = values.identity(self.request)
-        done = len(self.state.writes.get(identity, []))
-        return values.digest(f"{self.state.run_id} {identity} {done}")
+    def warning(self, tool: Tool, same: Event | None) -> str:
+        """Why a person must be asked about this write, even if writes are allowed."""
+        if same and (later := self.state.may_have_undone(same)):
+            return f" The same call was made before, but {later[-1]['call']} may have undone it."
+        if tool.writes and not tool.idempotent:
+            begun_under = self.state.unknown_writes.get(identity(self.request), self.key)
+            if begun_under != self.key:
+                return " The same call was begun before, and may have taken effect."
+        return ""
+
+    # What a person is asked.
 
     def exact_call(self) -> str:
-        shown = (f"{k}={values.show(v, SHOWN_FOR_APPROVAL)}" for k, v in self.arguments.items())
+        given = self.arguments
+        arguments = given | {n: v for n, v in self.defaults().items() if n not in given}
+        shown = (f"{name}={values.show(v, SHOWN_FOR_APPROVAL)}" for name, v in arguments.items())
         return f"{self.step.tool}({', '.join(shown)})"
 
-    def approved(self, tool: Tool, level: str) -> bool:
-        key = self.replay.unless_void(f"approve:{self.key}")
-        risky = tool.writes and not tool.idempotent and self.repeats_a_doubt()
-        if level == "allow" and not risky and key not in self.state.decisions:
-            return True
-        question = f"Run {self.exact_call()}?"
-        if risky:
-            question += " The same call was begun before, and may have taken effect."
-        decision = self.replay.consult(key, "approval", question, self.request)
-        return bool(decision["answer"] == "approve")
+    def defaults(self) -> dict[str, Any]:
+        """The defaults that the call relies on."""
+        declared = self.tool.defaults if self.tool else {}
+        return {n: values.as_data(v) for n, v in declared.items() if n not in self.request["args"]}
 
-    def repeats_a_doubt(self) -> bool:
-        """Whether this write was begun under another key, and nobody knows what it did."""
-        return self.state.unknown_writes.get(values.identity(self.request), self.key) != self.key
+    def approved(self, tool: Tool, level: str, warning: str) -> bool:
+        key = first = self.replay.question_key(f"approve:{self.key}")
+        if level == "allow" and not warning and key not in self.state.decisions:
+            return True
+        defaults, numbers = self.defaults(), count(2)
+        while key in self.state.questions and not self.was_asked_with(key, defaults):
+            key = self.replay.question_key(f"{first}:{next(numbers)}")
+        question, about = (
+            f"Run {self.exact_call()}?{warning}",
+            self.request | {"defaults": defaults},
+        )
+        return bool(self.replay.consult(key, "approval", question, about)["answer"] == "approve")
+
+    def was_asked_with(self, key: str, defaults: dict[str, Any]) -> bool:
+        """An approval covers the defaults that it showed. A rejection stands whatever they are."""
+        decision = self.state.decisions.get(key)
+        if decision is None and key not in self.state.open_questions:
+            return False
+        shown = (self.state.questions[key]["about"] or {}).get("defaults", defaults)
+        return shown == defaults or (decision is not None and decision["answer"] == "reject")
 
     def fact_key(self) -> str:
-        key = first = self.replay.unless_void(f"fact:{self.key}")
-        number = 1
+        key = first = self.replay.question_key(f"fact:{self.key}")
+        numbers = count(2)
         while key in self.state.decisions:
-            number += 1
-            key = f"{first}:{number}"
+            key = f"{first}:{next(numbers)}"
         return key
-
-    def ask_for_fact(self, question: str) -> None:
-        key = self.fact_key()
-        asked = self.state.questions.get(key) or self.replay.journal.append(
-            "question", key=key, kind="fact", question=question, about=self.request
-        )
-        raise Paused(f"Waiting for a person: {asked['question']}")
 
     def doubt_key(self) -> str:
         return f"doubt:{self.key}:{self.state.starts[self.key]}"
 
-    def doubt(self, cause: str) -> Event:
+    def ask_if_it_happened(self, cause: str) -> Event:
+        """A person's word on a write in doubt. Until there is one, this raises `Paused`."""
         question = (
             f"{self.exact_call()} is in doubt. {cause.rstrip('.')}. Did it take effect? "
             'Answer "done" if so, "approve" to run it once more, or "reject" to fail the step.'
@@ -200,11 +237,35 @@ class Call:
         undisturbed = self.replay.goal_number == len(self.state.goals) - 1
         if safe_to_repeat and undisturbed and self.doubt_key() not in self.state.questions:
             return False
-        decision = self.doubt("It was begun, but the run ended before its result was stored")
+        cause = "It was begun, but the run ended before its result was stored"
+        decision = self.ask_if_it_happened(cause)
         if decision["answer"] == "done":
-            self.record("ok", value=decision["result"], confirmed_by="person")
+            self.record(outcome="ok", value=decision["result"], confirmed_by="person")
         elif decision["answer"] == "reject":
-            self.record(
-                "rejected", error="It was in doubt, and a person chose not to run it again."
-            )
+            error = "It was in doubt, and a person chose not to run it again."
+            self.record(outcome="rejected", error=error)
         return self.key in self.state.records
+
+    def results_from_person(self) -> dict[str, Any]:
+        """Ask for each result that this step uses, where a person said only "done"."""
+        found = {}
+        for name in self.step.uses & self.replay.unknown_results.keys():
+            write = self.replay.unknown_results[name]
+            key = f"result:{write['key']}"
+            if key not in self.state.decisions:
+                key = self.replay.question_key(key)
+            if self.key in self.state.requests and key not in self.state.decisions:
+                continue  # this step was begun without it
+            question = f'What did {write["call"]} return? Step "{self.step.id}" needs it.'
+            answer = self.replay.consult(key, "fact", question, write)["answer"]
+            if answer == "reject":
+                raise ValueError(f"Nobody knows what {write['call']} returned.")
+            found[name] = values.restore(self.tools.get(write["tool"]), answer)
+        return found
+
+
+def is_same_request(earlier: Event, now: Event) -> bool:
+    """By their arguments; or as written if those did not fit, since a tool may be mended."""
+    if earlier["args"] is None or now["args"] is None:
+        return earlier["call"] == now["call"]
+    return bool((earlier["tool"], earlier["args"]) == (now["tool"], now["args"]))

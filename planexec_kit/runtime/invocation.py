@@ -1,19 +1,26 @@
-"""The call to `go`, as the journal stores it, so that `go()` can repeat it after a restart."""
+"""One call of `go` in the journal: how it begins and ends, and how `go()` can make it again."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.notation import read_notation
-from planexec_kit.plans.plan import Plan
-from planexec_kit.runtime.state import Event
+from planexec_kit.plans.plan import Plan, Unread
+from planexec_kit.runtime import values
+from planexec_kit.runtime.events import Event
+from planexec_kit.runtime.journal import Journal, State
+from planexec_kit.runtime.signals import Ended, StoppedByUser
+from planexec_kit.runtime.tools import Tool
 
 Agent = Callable[..., Any]  # takes the Run first, and returns the answer
 
-# The only agents that a file may name, since it must never choose what code runs.
-# The agents package fills this in: the runtime lies below it, and cannot import it.
 KIT_AGENTS: dict[str, Agent] = {}
+
+
+def allow_in_journals(*agents: Agent) -> None:
+    """Only these can be resumed by name, since a file must never choose what code runs."""
+    KIT_AGENTS.update({agent.__name__: agent for agent in agents})
 
 
 @dataclass
@@ -22,7 +29,7 @@ class Invocation:
     args: tuple[Any, ...]
     options: dict[str, Any]
 
-    def stored(self) -> dict[str, Any]:
+    def stored(self) -> Event:
         """The agent's name, with its arguments if they can be stored."""
         arguments = None
         if is_kit_agent(self.agent):
@@ -44,6 +51,61 @@ class Invocation:
         args, options = event["arguments"]["args"], event["arguments"]["options"]
         unpacked = {option: unpack(value) for option, value in options.items()}
         return cls(kit_agent(name), tuple(map(unpack, args)), unpacked)
+
+
+def begin(journal: Journal, start: Event) -> None:
+    """Record the call, and free any failures to be tried again. A cell run twice adds nothing."""
+    state = journal.state
+    if state.ending and state.ending["status"] == "failed" and state.retryable:
+        journal.append("retry", keys=state.retryable)
+    if not already_records(state.last_go, start):
+        journal.append("go", **start)
+
+
+def end(journal: Journal, tools: Mapping[str, Tool], answer: Any, ended: Ended | None) -> None:
+    """Record the status, its reason and the answer."""
+    if ended and journal.state.stop_requested:
+        ended = StoppedByUser()
+    fields = Event(status="done", reason="The work is finished.")
+    if ended:
+        fields = Event(status=ended.status, reason=ended.reason)
+    fields |= stored_answer(journal.state, tools, answer)
+    if not already_records(journal.state.ending, fields):
+        journal.append("end", **fields | Event(cause=ended.cause if ended else None))
+
+
+def stop(journal: Journal, under_way: bool) -> None:
+    """Record the user's word. A run that is not under way ends at once, with any answer it has."""
+    state = journal.state
+    if state.stop_requested or (state.finished and not under_way):
+        return
+    last = state.ending or Event()
+    journal.append("stop")
+    if not under_way:
+        word = StoppedByUser()
+        fields = Event(status=word.status, reason=word.reason, answer=last.get("answer"))
+        if "answer_key" in last:
+            fields["answer_key"] = last["answer_key"]
+        journal.append("end", **fields | Event(cause=word.cause))
+
+
+def stored_answer(state: State, tools: Mapping[str, Tool], answer: Any) -> Event:
+    """An answer that is a step's result is named, which keeps its type and stores it once."""
+    try:
+        data = values.store(None, answer)
+    except ValueError:
+        raise UsageError("An agent must return text or other data that JSON can hold.") from None
+    if data is not None:
+        for event in reversed(state.records.values()):
+            if event["event"] == "result" and event.get("value") == data:
+                result = values.typed(tools.get(event["tool"]), event["value"])
+                if repr(result) == repr(answer):  # 1 equals True, but is another answer
+                    return {"answer": None, "answer_key": event["key"]}
+    return {"answer": data}
+
+
+def already_records(event: Event | None, fields: Event) -> bool:
+    return event is not None and all(event.get(name) == value for name, value in fields.items())
 
 
 def is_kit_agent(value: Any) -> bool:
@@ -68,7 +130,8 @@ def is_storable(value: Any) -> bool:
 
 def pack(value: Any) -> Any:
     if isinstance(value, Plan):
-        return {"plan": str(value)}
+        unread = [list(words) for words in value.unread]  # or a refused plan would run next time
+        return {"plan": str(value)} | ({"unread": unread} if unread else {})
     if isinstance(value, list | tuple):
         return list(value)
     return {"agent": value.__name__} if callable(value) else value
@@ -77,4 +140,7 @@ def pack(value: Any) -> Any:
 def unpack(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
-    return read_notation(value["plan"]) if "plan" in value else kit_agent(value["agent"])
+    if "agent" in value:
+        return kit_agent(value["agent"])
+    unread = [Unread(*words) for words in value.get("unread", ())]
+    return Plan(read_notation(value["plan"]).steps, unread)

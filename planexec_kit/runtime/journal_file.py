@@ -6,30 +6,39 @@ import os
 import re
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from io import FileIO
 from pathlib import Path
+from typing import Any, cast
 
 from planexec_kit.errors import JournalError
-from planexec_kit.runtime.state import FORMAT, VERSION, Event
+from planexec_kit.runtime import json_lines
+from planexec_kit.runtime.events import FORMAT, VERSION, Event
+from planexec_kit.runtime.values import digest
 
 OPENING = f'{{"format":"{FORMAT}"'.encode()
 LINE = re.compile(rb'(.*),"crc":"([0-9a-f]{8})"\}\s*', re.DOTALL)
 BOM = b"\xef\xbb\xbf"
-
-encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
-sync = getattr(os, "fdatasync", os.fsync)
+LARGE_RESULT = 1_000  # characters of JSON
 
 
 class JournalFile:
-    """Each line ends in a checksum of all lines so far, so a changed or lost line is noticed."""
+    """Each line ends in a checksum of all lines so far, so a changed or lost line is noticed.
+
+    A large result is written once. On disk, a later one that equals it has "same_as": its key.
+    """
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = Path(path).expanduser().resolve()
         self.size = self.lines = self.checksum = 0  # of what has been read or written so far
-        self.last_line = b""
-        self.has_header = False
+        self.last_line = b""  # with any blank lines after it
+        self.large_keys: dict[str, str] = {}  # a large result's digest -> the key that holds it
+        self.large_values: dict[str, Any] = {}  # that key -> the value
         self.writer: FileIO | None = None
+
+    @property
+    def has_header(self) -> bool:
+        return bool(self.last_line.strip())
 
     def read_new(self) -> Iterator[Event]:
         """The events appended since the last look. A torn last line is not one of them."""
@@ -39,13 +48,11 @@ class JournalFile:
                 if file.read(len(self.last_line)) != self.last_line:
                     raise self.replaced()
                 for line in file:
-                    if line.strip() and not self.is_torn(line):
+                    if self.is_torn(line):
+                        break
+                    if line.strip():
                         yield self.decode(line.removeprefix(BOM))
-                        self.advance(line)
-                    elif line.endswith(b"\n"):
-                        is_blank = self.last_line[-1:] in (b"", b"\n")  # or ends the line before
-                        self.size, self.last_line = self.size + len(line), self.last_line + line
-                        self.lines += is_blank
+                    self.advance(line)
         except FileNotFoundError:
             if self.size:
                 raise self.replaced() from None
@@ -56,26 +63,28 @@ class JournalFile:
         if line.endswith(b"\n") or LINE.fullmatch(line):
             return False
         # A first line is torn only if it is the start of ours: never cut somebody's other file.
-        return self.has_header or line[: len(OPENING)] == OPENING[: len(line)]
+        return self.has_header or line.isspace() or OPENING.startswith(line[: len(OPENING)])
 
     def decode(self, line: bytes) -> Event:
-        try:
-            event = json.loads(line)
-        except (ValueError, RecursionError):
-            event = None
+        fields = json_lines.parse(line) or {}
+        event = cast(Event, fields)
         if not self.has_header:
             self.check_header(event, line)
         match = LINE.fullmatch(line)
-        checksum = zlib.crc32(match[1], self.checksum) if match else None
-        if not (match and isinstance(event, dict) and checksum == int(match[2], 16)):
+        if not (event and match and zlib.crc32(match[1], self.checksum) == int(match[2], 16)):
             raise self.damaged()
-        self.checksum = int(event.pop("crc"), 16)
+        self.checksum = int(fields.pop("crc"), 16)
+        try:
+            if event["event"] == "result" and "same_as" in event:
+                event["value"] = self.large_values[event.pop("same_as")]
+            elif name := large_digest(event):
+                self.remember(name, event)
+        except (LookupError, TypeError):
+            raise self.damaged() from None
         return event
 
-    def check_header(self, header: object, line: bytes) -> None:
-        if not isinstance(header, dict) or header.get("format") != FORMAT:
-            if line.startswith(OPENING):
-                raise self.damaged()
+    def check_header(self, header: Event, line: bytes) -> None:
+        if header.get("format") != FORMAT and not line.startswith(OPENING):
             raise JournalError(f"{self.path.name} is not a run's journal: line 1 names no format.")
         if not isinstance(header.get("version"), int):
             raise self.damaged()
@@ -85,30 +94,14 @@ class JournalFile:
                 f"version {VERSION}. Upgrade to a newer planexec-kit. The file is untouched."
             )
 
-    def damaged(self) -> JournalError:
-        return JournalError(
-            f"{self.path.name} is damaged at line {self.lines + 1}: it was changed, or a line "
-            "before it is missing. The file is untouched; restore it from a copy."
-        )
-
-    def replaced(self) -> JournalError:
-        return JournalError(
-            f"{self.path.name} was deleted or replaced after this Run read it. Make a new Run."
-        )
-
-    def advance(self, line: bytes) -> None:
-        self.size, self.lines, self.last_line = self.size + len(line), self.lines + 1, line
-        self.has_header = True
-
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """Be the only writer. The operating system drops the lock if this process dies."""
-        from filelock import FileLock, Timeout  # lazily: a run in memory never needs it
+        """Be the only writer, or fail at once."""
+        from filelock import Timeout  # lazily: a run in memory never needs it
 
         with ExitStack() as stack:
             try:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(FileLock(f"{self.path}.lock", timeout=0, thread_local=False))
+                stack.enter_context(json_lines.lock(self.path, wait=False))
             except Timeout:
                 raise JournalError(
                     f"{self.path.name} is in use by another process or Run. "
@@ -125,42 +118,59 @@ class JournalFile:
 
     def append(self, event: Event) -> None:
         """Return only once the event is on the disk."""
-        body = encode(event)[:-1].encode(errors="backslashreplace")
+        name = large_digest(event)
+        if name in self.large_keys:
+            event = event | {"same_as": self.large_keys[name]}
+            del event["value"]
+        body = json_lines.encode(event, json_lines.COMPACT).removesuffix(b"}\n")
         checksum = zlib.crc32(body, self.checksum)
         line = b'%s,"crc":"%08x"}\n' % (body, checksum)
+        if self.size and not self.last_line.endswith(b"\n"):  # as some editors leave a file
+            line = b"\n" + line
         try:
-            writer = self.writer or self.open_for_writing()
-            rest = line
-            while rest:
-                rest = rest[writer.write(rest) :]
-            sync(writer.fileno())
+            json_lines.append(self.writer or self.open_for_writing(), line, self.size)
         except OSError as error:
-            if self.writer:
-                with suppress(OSError):
-                    self.writer.truncate(self.size)
             raise self.unwritable(error) from None
         self.checksum = checksum
         self.advance(line)
+        if name and name not in self.large_keys:
+            self.remember(name, event)
 
     def open_for_writing(self) -> FileIO:
-        self.writer = FileIO(self.path, "a")
-        if self.writer.tell() > self.size:
+        if self.path.exists() and self.path.stat().st_size > self.size:
             logging.getLogger(__name__).warning(
                 "Dropped the half-written last line of %s. Earlier lines are whole.", self.path.name
             )
-            self.writer.truncate(self.size)
-        if self.last_line and not self.last_line.endswith(b"\n"):
-            self.size += self.writer.write(b"\n")
-            self.last_line += b"\n"
-        if self.size == 0 and os.name == "posix":  # a new file's name must survive a power cut too
-            folder = os.open(self.path.parent, os.O_RDONLY)
-            with suppress(OSError):
-                os.fsync(folder)
-            os.close(folder)
+        self.writer = json_lines.open_after(self.path, self.size)
         return self.writer
+
+    def advance(self, line: bytes) -> None:
+        self.size += len(line)
+        self.lines += line.count(b"\n")
+        self.last_line = self.last_line + line if line.isspace() else line
+
+    def remember(self, name: str, event: Event) -> None:
+        self.large_keys[name], self.large_values[event["key"]] = event["key"], event["value"]
+
+    def damaged(self) -> JournalError:
+        return JournalError(
+            f"{self.path.name} is damaged at line {self.lines + 1}: it was changed, or a line "
+            "before it is missing. The file is untouched; restore it from a copy."
+        )
+
+    def replaced(self) -> JournalError:
+        return JournalError(
+            f"{self.path.name} was deleted or replaced after this Run read it. Make a new Run."
+        )
 
     def unwritable(self, error: OSError) -> JournalError:
         return JournalError(
             f"Cannot write {self.path.name}: {error.strerror}. "
             "What it already holds is safe. Mend that, then call go() again."
         )
+
+
+def large_digest(event: Event) -> str:
+    """A large result's digest, or "" for any other event."""
+    text = json.dumps(event.get("value")) if event["event"] == "result" else ""
+    return digest(text) if len(text) > LARGE_RESULT else ""

@@ -1,14 +1,19 @@
 """A model is any function from messages to a reply."""
 
+import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, fields, replace
+from typing import Any
 
-from planexec_kit.errors import ModelError, UsageError
+from planexec_kit.errors import PlanError, UsageError
+from planexec_kit.plans.parsing import without_thinking
+from planexec_kit.runtime.events import Message
+from planexec_kit.runtime.redaction import without_keys
+from planexec_kit.runtime.signals import ModelFailed
+
+__all__ = ["Message", "Model", "Reply"]
 
 ROLES = ("planner", "executor", "writer", "reviewer")
-
-Message: TypeAlias = dict[str, str]  # {"role": ..., "content": ...}
 
 
 @dataclass(frozen=True)
@@ -23,19 +28,60 @@ class Reply:
     model: str = ""
     source: str = "scripted"  # or "recorded", or "live"
 
+    @classmethod
+    def from_fields(cls, stored: Mapping[str, Any]) -> "Reply":
+        return cls(**{field.name: stored[field.name] for field in fields(cls)})
 
-Model: TypeAlias = Callable[[list[Message]], str | Reply]
+    @property
+    def final(self) -> str:
+        """What the model said once it had stopped thinking. Agents act on nothing else."""
+        whole_characters = self.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+        try:
+            return without_thinking(whole_characters).strip()
+        except PlanError:  # it never stopped
+            return ""
+
+
+Model = Callable[[list[Message]], str | Reply]
 
 
 def by_role(model: Model | None, roles: Mapping[str, Model]) -> dict[str, Model]:
     """The model of each role that has one: its own, or else the run's."""
-    if unknown := set(roles) - set(ROLES):
-        raise UsageError(f"{min(unknown)!r} is no role. The roles are: {', '.join(ROLES)}.")
+    for role in roles:
+        check_role(role)
     if not all(each is None or callable(each) for each in (model, *roles.values())):
         raise UsageError("A model is a function from messages to a reply, not a name.")
     chosen = dict.fromkeys(ROLES, model) | dict(roles)
     return {role: each for role, each in chosen.items() if each is not None}
 
 
-def no_model(messages: list[Message]) -> Reply:
-    raise ModelError("This agent needs one: Run(goal, tools, model=...).")
+def check_role(role: str) -> None:
+    if role not in ROLES:
+        raise UsageError(f"{role!r} is no role. The roles are: {', '.join(ROLES)}.")
+
+
+def check_request(messages: list[Message], role: str) -> None:
+    check_role(role)
+    if not all(isinstance(message, Mapping) for message in messages):
+        raise UsageError('Give messages as a list: [{"role": "user", "content": "..."}].')
+
+
+def call_model(model: Model | None, messages: list[Message]) -> Reply:
+    if model is None:
+        raise ModelFailed(
+            "The model gave no reply. This agent needs one: Run(goal, tools, model=...)."
+        )
+    clock = time.perf_counter()
+    try:
+        reply = model([dict(message) for message in messages])
+    except Exception as error:
+        cause = without_keys(str(error)) or type(error).__name__
+        raise ModelFailed(f"The model gave no reply. {cause}") from error
+    if isinstance(reply, str):
+        reply = Reply(reply)
+    if not isinstance(reply, Reply):
+        raise ModelFailed(f"A model must return a str or a Reply, not {type(reply).__name__}.")
+    counts = (reply.prompt_tokens, reply.completion_tokens, reply.seconds)
+    if not (isinstance(reply.text, str) and all(isinstance(n, int | float | None) for n in counts)):
+        raise ModelFailed("A Reply's text must be a str, and its counts numbers or None.")
+    return replace(reply, seconds=time.perf_counter() - clock) if reply.seconds is None else reply

@@ -1,37 +1,29 @@
 """One pass of an agent over the journal: recorded keys replay, and new keys do new work."""
 
-import time
-from collections.abc import Callable
+import math
 from copy import deepcopy
-from dataclasses import fields
-from typing import Any
+from dataclasses import asdict, dataclass
 
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.plan import Step
+from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.journal import Journal
-from planexec_kit.runtime.limits import Limits
-from planexec_kit.runtime.model import Message, Model, Reply
-from planexec_kit.runtime.redaction import without_keys
-from planexec_kit.runtime.signals import GoalChanged, ModelFailed, Paused, Stopped
-from planexec_kit.runtime.state import Event
-from planexec_kit.runtime.values import as_data, canonical, digest
-
-STOPPED_BY_USER = "Stopped by the user."
-REPLY_FIELDS = [field.name for field in fields(Reply)]
-
-DIVERGED = "The journal holds a different"
+from planexec_kit.runtime.model import Message
+from planexec_kit.runtime.signals import Diverged, GoalChanged, Paused, Stopped, StoppedByUser
 
 
-def request_for(key: str, step: Step) -> Event:
-    """How the journal names a call. Its arguments are filled in once they are known to fit."""
-    return {"key": key, "step": step.id, "tool": step.tool, "call": step.call, "args": None}
+@dataclass(frozen=True, kw_only=True)
+class Limits:
+    """None means no limit. They are counted from the journal, so a restart keeps the count."""
 
+    model_calls: int | None = 30
+    steps: int | None = None
+    tokens: int | None = None
+    seconds: float | None = None  # spent in tools and models; waiting for a person is free
 
-def diverged(key: str, what: str) -> Stopped:
-    return Stopped(
-        f'{DIVERGED} {what} under "{key}", so this is not the same run. '
-        "Resume it with what it had before, or start a new Run."
-    )
+    def __post_init__(self) -> None:
+        for name, limit in asdict(self).items():
+            if limit is not None and not (isinstance(limit, int | float) and 0 <= limit < math.inf):
+                raise UsageError(f"The limit on {name} must be None, or a number from 0 up.")
 
 
 class Replay:
@@ -41,101 +33,42 @@ class Replay:
         self.journal, self.state, self.limits = journal, journal.state, limits
         self.goal_number = 0
         self.reached = 1  # how many of the journal's events are in the agent's past
-        self.last_request: list[Message] = []
-        self.last_request_key: str | None = None
+        self.last_request: tuple[str | None, list[Message]] = None, []  # its key and its messages
+        self.unknown_results: dict[str, Event] = {}  # step id -> a write that a person vouched for
 
     def reach(self, key: str) -> Event:
         """The record of a call that the agent has now come to."""
         self.reached = max(self.reached, self.state.positions[key])
         return self.state.records[key]
 
-    def before_new_work(self) -> None:
+    def before_new_work(self, *limited: str, steps_under_way: int = 0) -> None:
+        """Raise if the user has said stop, the goal has changed, or a named limit is reached."""
         if self.state.stop_requested:
-            raise Stopped(STOPPED_BY_USER)
+            raise StoppedByUser
         self.check_goal()
+        for name in limited:
+            limit = getattr(self.limits, name)
+            spent = self.state.spent[name] + (steps_under_way if name == "steps" else 0)
+            if limit is not None and spent >= limit:
+                raise Stopped(f"Reached the limit of {limit:g} {name.replace('_', ' ')}.")
 
     def check_goal(self) -> None:
         if self.goal_number < len(self.state.goals) - 1:
             raise GoalChanged
 
-    def adopt_goal(self) -> str:
-        key = f"goal/{self.goal_number + 1}"
-        note = self.state.records.get(key) or self.journal.append(
-            "note",
-            key=key,
-            kind="goal",
-            text=self.state.goals[-1],
-            number=len(self.state.goals) - 1,
-        )
-        self.goal_number = note["number"]
-        return self.state.goals[self.goal_number]
-
     def under_goal(self, key: str) -> str:
         """A key cut short by a changed goal must stay unrecorded, or a replay would pass it."""
         return f"{key}@goal{self.goal_number + 1}" if self.goal_number else key
 
-    def unless_void(self, key: str) -> str:
-        """A question's key, or a fresh one if it was asked under an earlier goal."""
-        return self.under_goal(key) if key in self.state.void else key
-
-    def once(self, key: str, function: Callable[[], Any]) -> Any:
-        key = self.under_goal(key)
-        if key not in self.state.records:
-            self.before_new_work()
-            self.journal.append("note", key=key, kind="value", text="", value=as_data(function()))
-        elif self.state.records[key].get("kind") != "value":
-            raise diverged(key, "record")
-        return deepcopy(self.state.records[key]["value"])
-
-    def note(self, key: str, kind: str, text: str, details: dict[str, Any]) -> None:
-        key = self.under_goal(key)
-        recorded = self.state.records.get(key)
-        if reserved := details.keys() & {"event", "at", "crc"}:
-            raise UsageError(f"The journal uses the name {min(reserved)!r}. Choose another.")
-        if recorded is None:
-            self.journal.append("note", key=key, kind=kind, text=text, **as_data(details))
-        elif recorded.get("text") != text:
-            raise diverged(key, kind)
-
-    def close_step(self, key: str, step: Step, outcome: str, **details: str) -> None:
-        """Record how a step with no tool ended, once the calls inside it are over."""
-        if key not in self.state.records:
-            request = request_for(key, step)
-            self.journal.append(
-                "result", **request, writes=False, outcome=outcome, seconds=0.0, **details
-            )
-
-    def ask(self, key: str, messages: list[Message], role: str, model: Model) -> Reply:
-        key, request = self.under_goal(key), digest(canonical(messages))
-        event = self.state.records.get(key)
-        if event is None:
-            self.before_new_work()
-            self.limits.before_model_call(self.state)
-            reply = call_model(model, messages)
-            event = self.journal.append(
-                "model", key=key, role=role, request=request, **self.new_part(messages), **reply
-            )
-        elif event.get("request") != request:
-            raise diverged(key, "request to the model")
-        self.reach(key)
-        self.last_request, self.last_request_key = [dict(m) for m in messages], key
-        return Reply(**{name: event[name] for name in REPLY_FIELDS})
-
-    def new_part(self, messages: list[Message]) -> dict[str, Any]:
-        """The messages not in the request before, so that a conversation is stored once."""
-        shared = 0
-        for earlier, message in zip(self.last_request, messages, strict=False):
-            if earlier != message:
-                break
-            shared += 1
-        follows = self.last_request_key if shared else None
-        return {"follows": follows, "shared": shared, "messages": deepcopy(messages[shared:])}
+    def question_key(self, key: str) -> str:
+        """An answer given for an earlier goal does not count, so that question gets a new key."""
+        return self.under_goal(key) if key in self.state.outdated_questions else key
 
     def consult(self, key: str, kind: str, question: str, about: Event | None = None) -> Event:
         """A person's decision. If there is none yet, the run pauses."""
         asked = self.state.questions.get(key)
         if asked and about is None and asked["question"] != question:
-            raise diverged(key, "question")
+            raise Diverged(key, "question")
         if key in self.state.decisions:
             return deepcopy(self.state.decisions[key])
         if kind != "doubt":  # what a write did must be settled, whatever the goal is now
@@ -144,21 +77,3 @@ class Replay:
             "question", key=key, kind=kind, question=question, about=about
         )
         raise Paused(f"Waiting for a person: {asked['question']}")
-
-
-def call_model(model: Model, messages: list[Message]) -> dict[str, Any]:
-    clock = time.perf_counter()
-    try:
-        reply = model([dict(message) for message in messages])
-    except Exception as error:
-        cause = without_keys(str(error)) or type(error).__name__
-        raise ModelFailed(f"The model gave no reply. {cause}") from error
-    if isinstance(reply, str):
-        reply = Reply(reply)
-    if not isinstance(reply, Reply):
-        raise ModelFailed(f"A model must return a str or a Reply, not {type(reply).__name__}.")
-    counts = (reply.prompt_tokens, reply.completion_tokens, reply.seconds)
-    if not (isinstance(reply.text, str) and all(isinstance(n, int | float | None) for n in counts)):
-        raise ModelFailed("A Reply's text must be a str, and its counts numbers or None.")
-    seconds = time.perf_counter() - clock if reply.seconds is None else reply.seconds
-    return {name: getattr(reply, name) for name in REPLY_FIELDS} | {"seconds": seconds}

@@ -1,31 +1,32 @@
-"""A Run: one goal, its tools and its journal. What an agent does with one is in verbs.py."""
+"""A Run: one goal, its tools and its journal. The user drives it, and an agent works through it."""
 
 import os
+import re
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Self
 
-from planexec_kit.analysis import history
 from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime import decisions, endings, values
-from planexec_kit.runtime.decisions import Pending, Question
+from planexec_kit.runtime import events, invocation, questions, values
+from planexec_kit.runtime.calls import Call
+from planexec_kit.runtime.events import Event, Events, Status
 from planexec_kit.runtime.invocation import Agent, Invocation
-from planexec_kit.runtime.journal import Journal, Listener
-from planexec_kit.runtime.limits import Limits
-from planexec_kit.runtime.model import Model, by_role
+from planexec_kit.runtime.journal import Journal, Listener, State
+from planexec_kit.runtime.model import Message, Model, Reply, by_role, call_model, check_request
 from planexec_kit.runtime.permissions import Permissions
-from planexec_kit.runtime.replay import STOPPED_BY_USER, Replay
-from planexec_kit.runtime.signals import Ended, GoalChanged
-from planexec_kit.runtime.state import Event
+from planexec_kit.runtime.replay import Limits, Replay
+from planexec_kit.runtime.signals import Blocked, Diverged, Ended, GoalChanged
 from planexec_kit.runtime.tools import Tool
-from planexec_kit.runtime.verbs import Verbs
 
 
-class Run(Verbs):
+class Run:
     """Start, pause, resume or replay an agent's work on one goal.
 
     model: any function from messages to a reply. `roles` gives a role a model of its own.
@@ -50,11 +51,12 @@ class Run(Verbs):
     ) -> None:
         if not isinstance(limits, Limits | None):
             raise UsageError("Give limits as Limits(model_calls=..., steps=..., ...).")
-        models, named = by_role(model, roles or {}), by_name(tools)
-        allowed = Permissions(writes, permissions or {}, named)
-        super().__init__(named, models, allowed, Journal(checked_goal(goal), path, on_event))
+        self._models, self.tools = by_role(model, roles or {}), by_name(tools)
+        self._permissions = Permissions(writes, permissions or {}, self.tools)
+        self._journal = Journal(checked_goal(goal), path, on_event)
         self._limits = limits
         self._last_call: Invocation | None = None
+        self._active: Replay | None = None  # only while an agent is at work
         self._busy = threading.Lock()
 
     @classmethod
@@ -79,59 +81,180 @@ class Run(Verbs):
             with self._journal.held():
                 if agent is not None:
                     self._last_call = Invocation(agent, args, options)
-                self._go(self._last_call or Invocation.from_event(self._journal.state.last_go))
+                self._go(self._last_call or Invocation.from_event(self.state.last_go))
         except KeyboardInterrupt as interrupt:
-            interrupt.add_note(history.INTERRUPTED)
+            interrupt.add_note(events.INTERRUPTED)
             raise
         finally:
-            self._pass = None
+            self._active = None
             self._busy.release()
         return self
 
     def _go(self, call: Invocation) -> None:
-        journal, state = self._journal, self._journal.state
-        if state.stop_requested and state.ending and state.ending["reason"] == STOPPED_BY_USER:
+        journal, state = self._journal, self.state
+        if state.ending and events.cause_of(state.ending) == "user":
             return
-        limits = self._limits or Limits(**(state.last_go or {}).get("limits", {}))
+        limits = self._limits or Limits(**state.last_go["limits"] if state.last_go else {})
         writers = [name for name, tool in self.tools.items() if tool.writes]
-        endings.begin(journal, **call.stored(), writers=writers, limits=asdict(limits))
+        invocation.begin(journal, call.stored() | Event(writers=writers, limits=asdict(limits)))
         while True:
-            goals, self._pass = len(state.goals), Replay(journal, limits)
+            goals, self._active = len(state.goals), Replay(journal, limits)
             try:
                 answer, ended = call.agent(self, *call.args, **call.options), None
-                self._pass.check_goal()
+                self.check_goal()
             except Ended as signal:
                 answer, ended = signal.answer, signal
             # A goal that came too late for this pass may be one that the agent can take up.
             if not (isinstance(ended, GoalChanged) and len(state.goals) > goals):
                 break
         with journal.mutex:  # so that a stop() from another thread falls before or after
-            endings.end(journal, self.tools, answer, ended)
-            self._pass = None
+            invocation.end(journal, self.tools, answer, ended)
+            self._active = None
 
     def decide(self, key: str, answer: Any, result: Any = None) -> Self:
         """Settle a pending question: "approve", "reject", a missing fact, or "done"."""
         with self._journal.held(), self._journal.mutex:
-            decisions.decide(self._journal, self.tools, key, answer, result)
+            questions.decide(self._journal, self.tools, key, answer, result)
         return self
 
     def change_goal(self, text: str) -> Self:
         """Work to a new goal from the next unrecorded step. Unused approvals are void."""
         with self._journal.held():
-            if checked_goal(text) != self._journal.state.goals[-1]:
+            if checked_goal(text) != self.state.goals[-1]:
                 self._journal.append("goal", goal=text)
         return self
 
     def stop(self) -> Self:
         """End the run for good, before its next call. What it has done is kept."""
         with self._journal.held(), self._journal.mutex:
-            endings.stop(self._journal, under_way=self._pass is not None)
+            invocation.stop(self._journal, under_way=self._active is not None)
         return self
+
+    # What an agent does. A key that has a record returns it, and nothing is done again.
+
+    @property
+    def goal(self) -> str:
+        """The newest goal; for an agent at work, the one that it has adopted."""
+        goals = self.state.goals or [self._journal.goal or ""]
+        return goals[self._active.goal_number if self._active else -1]
+
+    def ask(self, key: str, messages: list[Message], role: str = "planner") -> Reply:
+        """Ask the model."""
+        check_request(messages, role)
+        replay, event = self._replay, self.recall(key)
+        key, request = replay.under_goal(key), values.digest(values.canonical(messages))
+        if event is None:
+            replay.before_new_work("model_calls", "tokens", "seconds")
+            reply = call_model(self._models.get(role), messages)
+            sent = new_part(messages, *replay.last_request)
+            event = self._journal.append(
+                "model", key=key, role=role, request=request, **sent, **asdict(reply)
+            )
+        elif event.get("request") != request:
+            stored = events.requests(self.events).get(key, [])
+            if self._without_types(stored) != self._without_types(messages):
+                raise Diverged(key, "request to the model")
+            messages = stored
+        replay.reach(key)
+        replay.last_request = key, [dict(message) for message in messages]
+        return Reply.from_fields(event)
+
+    def _without_types(self, messages: list[Message]) -> list[str]:
+        """A tool's annotation may be mended during a run, though every prompt lists it."""
+        signature = re.compile(rf"^({'|'.join(self.tools)})\(.*?\) -> [^#\n]*", re.MULTILINE)
+        return [signature.sub(r"\1", message["content"]) for message in messages]
+
+    def call(
+        self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
+    ) -> Any:
+        """Call a step's tool, under a key such as "1/refund". Raises `Blocked` if it fails.
+
+        own: a tool of the agent's that touches nothing outside it, such as its todo list.
+        """
+        call = (
+            Call(self._replay, {own.name: own}, None, key, step) if own else self.prepare(key, step)
+        )
+        return call.make(context)
+
+    def prepare(self, key: str, step: Step, nth: int = 1) -> Call:
+        """The same call in parts, for a scheduler that runs the slow part elsewhere."""
+        return Call(self._replay, self.tools, self._permissions, key, step, nth)
+
+    def close_step(self, key: str, step: Step, ending: Event) -> Any:
+        """Record how a step with no tool ended. Returns its value, or raises `Blocked`."""
+        request = Event(key=key, step=step.id, tool=None, call=step.call, args=None, writes=False)
+        result = self.state.records.get(key) or self._journal.append(
+            "result", **request | Event(seconds=0.0) | ending
+        )
+        if "error" in result:
+            raise Blocked({step.id: result["error"]})
+        return result["value"]
+
+    def consult(self, key: str, question: str, kind: str = "fact") -> Any:
+        """Ask a person. Until they answer, the run is paused."""
+        return self._replay.consult(self._replay.under_goal(key), kind, question)["answer"]
+
+    def note(self, key: str, kind: str, text: str, **details: Any) -> None:
+        """Keep something that the agent worked out, such as its plan, for people to see."""
+        if reserved := details.keys() & {"event", "at", "crc"}:
+            raise UsageError(f"The journal uses the name {min(reserved)!r}. Choose another.")
+        recorded, key = self.recall(key), self._replay.under_goal(key)
+        if recorded is None:
+            self._journal.append("note", key=key, kind=kind, text=text, **values.as_data(details))
+        elif recorded.get("text") != text:
+            raise Diverged(key, kind)
+
+    def once(self, key: str, function: Callable[[], Any]) -> Any:
+        """A value that might differ next time, such as the date: a replay gets the first one."""
+        if self.recall(key) is None:
+            self._replay.before_new_work()
+            self.note(key, "value", "", value=function())
+        recorded = self.recall(key) or Event()
+        if recorded.get("kind") != "value":
+            raise Diverged(key, "record")
+        return deepcopy(recorded["value"])
+
+    def recall(self, key: str) -> Event | None:
+        """The model's reply or the note or the question under a key, if there is one yet."""
+        key = self._replay.under_goal(key)
+        return self.state.records.get(key) or self.state.questions.get(key)
+
+    def so_far(self) -> Events:
+        """The journal up to the last call that the agent has reached. It holds no future."""
+        return self._journal.events[: self._replay.reached]
+
+    def adopt_goal(self) -> str:
+        """After `GoalChanged`: take up the new goal, and return it."""
+        key, goals = f"goal/{self._replay.goal_number + 1}", self.state.goals
+        note = self.state.records.get(key) or self._journal.append(
+            "note", key=key, kind="goal", text=goals[-1], number=len(goals) - 1
+        )
+        self._replay.goal_number = note["number"]
+        return self.goal
+
+    def check_goal(self) -> None:
+        """As an agent's last act: raise `GoalChanged` if its goal is out of date."""
+        self._replay.check_goal()
+
+    @contextmanager
+    def read_only(self) -> Iterator[None]:
+        """Plan mode: inside this block the tool layer refuses every write."""
+        before, self._permissions.read_only = self._permissions.read_only, True
+        try:
+            yield
+        finally:
+            self._permissions.read_only = before
+
+    @property
+    def _replay(self) -> Replay:
+        if self._active is None:
+            raise UsageError("Start an agent with run.go(agent, ...); do not call it directly.")
+        return self._active
 
     # What the user sees. Agents must not read these: during a replay they hold the future.
 
     @property
-    def status(self) -> str:
+    def status(self) -> Status:
         """How it ended: "done", "paused", "failed" or "stopped". Until then, "new" or "running"."""
         return self._standing()[0]
 
@@ -139,38 +262,43 @@ class Run(Verbs):
     def reason(self) -> str:
         return self._standing()[1]
 
-    def _standing(self) -> tuple[str, str]:
-        if self._pass and not self._journal.state.ending:
+    def _standing(self) -> tuple[Status, str]:
+        if self._active and not self.state.ending:
             return "running", "The agent is at work."
-        return history.standing(self.events)
+        return events.standing(self.events)
 
     @property
     def context(self) -> Context:
         """Each finished step's result, under its id."""
-        return {step: self._typed(event) for step, event in history.results(self.events).items()}
+        return {step: self._typed(event) for step, event in events.results(self.events).items()}
 
     @property
     def answer(self) -> Any:
-        end = self._journal.state.ending or {}
+        end = self.state.ending or Event()
         if "answer_key" in end:
-            return self._typed(self._journal.state.records[end["answer_key"]])
+            return self._typed(self.state.records[end["answer_key"]])
         return values.restore(None, end.get("answer"))
 
     def _typed(self, result: Event) -> Any:
-        stored = self._journal.state.records[result.get("reused") or result["key"]]["value"]
-        return values.typed(self.tools.get(result["tool"]), stored)
+        return values.typed(self.tools.get(result["tool"]), self.state.value_of(result))
 
     @property
-    def pending(self) -> Pending:
+    def pending(self) -> questions.Pending:
         """What a person must settle before the run can go on."""
-        state = self._journal.state
-        asked = [] if state.stop_requested else state.open_questions.values()
-        return Pending(Question(q["key"], q["question"], q["kind"]) for q in asked)
+        asked = [] if self.state.stop_requested else self.state.open_questions.values()
+        return questions.Pending(
+            questions.Question(q["key"], q["question"], q["kind"]) for q in asked
+        )
 
     @property
-    def events(self) -> Sequence[Event]:
+    def events(self) -> Events:
         """The journal, oldest first. Read it; do not change it."""
         return self._journal.events
+
+    @property
+    def state(self) -> State:
+        """The journal's index. The kit's agents read it only for what a replay must not redo."""
+        return self._journal.state
 
     def __repr__(self) -> str:
         return f"<Run {self.status}: {self.reason}>"
@@ -185,3 +313,12 @@ def checked_goal(goal: str) -> str:
     if not isinstance(goal, str):
         raise UsageError(f"A goal is a sentence, not a {type(goal).__name__}.")
     return goal
+
+
+def new_part(messages: list[Message], last_key: str | None, last: list[Message]) -> dict[str, Any]:
+    """The messages not in the request before, so that a conversation is stored once."""
+    shared = 0
+    while shared < min(len(last), len(messages)) and last[shared] == messages[shared]:
+        shared += 1
+    follows = last_key if shared else None
+    return {"follows": follows, "shared": shared, "messages": deepcopy(messages[shared:])}

@@ -7,19 +7,18 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from typing import Any
 
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.arguments import Context
-from planexec_kit.plans.order import barriers
-from planexec_kit.plans.plan import Step
-from planexec_kit.runtime.attempts import Attempt, Job
+from planexec_kit.plans.plan import Step, barriers
 from planexec_kit.runtime.calls import Call
+from planexec_kit.runtime.events import Key
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, Ended, GoalChanged, Paused
-from planexec_kit.runtime.tools import Tool
+from planexec_kit.runtime.tools import Attempt, Job, Tool
 
 Delegate = Callable[[str, Step], Any]  # does a step that has no tool, given its key
 
@@ -32,6 +31,7 @@ def run_steps(
     workers: int = 1,
     executor: Executor | None = None,
     delegate: Delegate | None = None,
+    nth: Callable[[Step], int] = lambda step: 1,  # 2 for the second of two writes alike
 ) -> None:
     """Put each step's result in the context. A failure or a pause holds up only its descendants.
 
@@ -41,7 +41,7 @@ def run_steps(
         raise UsageError(f"workers must be a whole number from 1 up, not {workers!r}.")
     if executor is not None and not hasattr(executor, "submit"):
         raise UsageError("executor must be a concurrent.futures.Executor, such as a process pool.")
-    schedule = Schedule(run, steps, context, version, delegate)
+    schedule = Schedule(run, {step.id: step for step in steps}, context, version, delegate, nth)
     with ExitStack() as stack:
         if executor is not None:
             schedule.run_on(executor, workers if workers > 1 else len(steps))
@@ -54,28 +54,28 @@ def run_steps(
     schedule.raise_what_held_it_up()
 
 
+@dataclass
 class Schedule:
     """Which steps wait for which, and what has held any of them up."""
 
-    def __init__(
-        self,
-        run: Run,
-        steps: Sequence[Step],
-        context: Context,
-        version: int,
-        delegate: Delegate | None,
-    ) -> None:
-        self.run, self.context, self.version, self.delegate = run, context, version, delegate
-        self.steps = {step.id: step for step in steps}
-        waits = barriers(steps, {name for name, tool in run.tools.items() if tool.writes})
+    run: Run
+    steps: dict[str, Step]
+    context: Context
+    version: int
+    delegate: Delegate | None
+    nth: Callable[[Step], int]
+
+    def __post_init__(self) -> None:
+        writers = {name for name, tool in self.run.tools.items() if tool.writes}
+        waits = barriers(self.steps.values(), writers)
         self.before = {
             step.id: [name for name in (*step.needs, *waits[step.id]) if name in self.steps]
-            for step in steps
+            for step in self.steps.values()
         }
         self.held_up: dict[str, Ended] = {}
 
     def key(self, step: Step) -> str:
-        return f"{self.version}/{step.id}"
+        return str(Key(str(self.version), step.id))
 
     def run_inline(self) -> None:
         for step in self.steps.values():
@@ -87,7 +87,8 @@ class Schedule:
             if step.tool is None and self.delegate:
                 self.context[step.id] = self.delegate(self.key(step), step)
             else:
-                self.context[step.id] = self.run.call(self.key(step), step, self.context)
+                call = self.run.prepare(self.key(step), step, self.nth(step))
+                self.context[step.id] = call.make(self.context)
         except Ended as ended:
             self.held_up[step.id] = ended
 
@@ -122,8 +123,8 @@ class Schedule:
             self.run_here(step)
             return None
         try:
-            call = self.run.prepare(self.key(step), step, self.context)
-            if job := call.begin(under_way):
+            call = self.run.prepare(self.key(step), step)
+            if job := call.begin(self.context, under_way):
                 return call, replace(job, function=picklable(tool))
             self.context[step.id] = call.result()
         except Ended as ended:

@@ -2,15 +2,22 @@
 
 from collections.abc import Mapping
 
+from planexec_kit.runtime.events import Cause, Status
+
 
 class Ended(Exception):
     """The agent cannot go on. It may still have a partial answer."""
 
-    status = "failed"
+    status: Status = "failed"
+    cause: Cause | None = None
 
     def __init__(self, reason: str, answer: str | None = None) -> None:
         super().__init__(reason)
         self.reason, self.answer = reason, answer
+
+    def with_answer(self, answer: str) -> "Ended":
+        self.answer = answer
+        return self
 
 
 class Failed(Ended):
@@ -29,6 +36,8 @@ class Blocked(Failed):
 class ModelFailed(Failed):
     """The model gave no reply. Nothing was recorded, so the next `go` asks again."""
 
+    cause = "no_reply"
+
 
 class Paused(Ended):
     """A person must settle something."""
@@ -37,9 +46,34 @@ class Paused(Ended):
 
 
 class Stopped(Ended):
-    """The user's word, a limit, or no progress."""
+    """Going on is not allowed, or would not help."""
 
     status = "stopped"
+
+
+class NoProgress(Stopped):
+    """The model keeps making a move that tells it nothing new."""
+
+    cause = "no_progress"
+
+
+class StoppedByUser(Stopped):
+    cause = "user"
+
+    def __init__(self) -> None:
+        super().__init__("Stopped by the user.")
+
+
+class Diverged(Stopped):
+    """A resumed agent asked something else under a recorded key, so the record is no answer."""
+
+    cause = "diverged"
+
+    def __init__(self, key: str, what: str) -> None:
+        super().__init__(
+            f'The journal holds a different {what} under "{key}", so this is not the same run. '
+            "Resume it with what it had before, or start a new Run."
+        )
 
 
 class GoalChanged(Ended):

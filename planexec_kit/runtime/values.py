@@ -3,16 +3,16 @@
 import hashlib
 import json
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
-from planexec_kit.plans.annotations import fields_of, type_name
 from planexec_kit.plans.arguments import resolve
 from planexec_kit.plans.plan import Step
-from planexec_kit.plans.signature import Signature
+from planexec_kit.plans.signature import Signature, fields_of, type_name
 
 LARGE = 120  # characters of JSON; a larger argument is recorded by its digest
 ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
@@ -66,6 +66,8 @@ class Lossy(Exception):
 def refuse_losses(data: Any) -> None:
     if isinstance(data, float) and not math.isfinite(data):
         raise Lossy(f"it holds {data}. Return None for a missing number.")
+    if hasattr(data, "get_secret_value"):
+        raise Lossy("it holds a secret, which would become asterisks. Keep that inside the tools.")
     if isinstance(data, dict):
         if len(set(map(str, data))) < len(data):
             raise Lossy("two of its keys are the same as text. Use text for keys.")
@@ -105,10 +107,10 @@ def arguments_for(tool: Signature, step: Step, context: Mapping[str, Any]) -> di
             arguments[name] = tool.validators[name].validate_python(value)
         except ValidationError:
             fields = ", ".join(fields_of(type(value)))
+            hint = f" Pass one of its fields: {fields}." if fields else ""
             raise ValueError(
                 f'{tool.name} needs {type_name(tool.parameters[name])} as "{name}", and cannot use '
-                f"this {type(value).__name__}."
-                + (f" Pass one of its fields: {fields}." * bool(fields))
+                f"this {type(value).__name__}.{hint}"
             ) from None
     return arguments
 
@@ -129,18 +131,22 @@ def as_data(value: Any) -> Any:
     """Any value as JSON data, the same in every process."""
     if value is None or type(value) in (str, int, bool):
         return value
-    plain = steady(ANYTHING.dump_python(value))
-    return to_jsonable_python(plain, fallback=repr)
+    plain = in_one_order(ANYTHING.dump_python(value))
+    return to_jsonable_python(plain, fallback=without_address)
 
 
-def steady(value: Any) -> Any:
+def without_address(value: Any) -> str:
+    return re.sub(r" at 0x\w+>", ">", repr(value))
+
+
+def in_one_order(value: Any) -> Any:
     """The value with its sets in order, and with words for the numbers that JSON lacks."""
     if type(value) in (str, int):
         return value
     if isinstance(value, dict):
-        return {key: steady(item) for key, item in value.items()}
+        return {key: in_one_order(item) for key, item in value.items()}
     if isinstance(value, (list, tuple)):
-        return [steady(item) for item in value]
+        return [in_one_order(item) for item in value]
     if isinstance(value, (set, frozenset)):
         return sorted(value, key=repr)
     if isinstance(value, float) and not math.isfinite(value):
@@ -154,7 +160,17 @@ def show(value: Any, limit: int = 600) -> str:
     return text if len(text) <= limit else f"{text[:limit]}... ({len(text):,} characters in all)"
 
 
-def identity(request: Mapping[str, Any]) -> str:
-    """What makes two calls the same call: the tool and its resolved arguments."""
-    arguments = request["call"] if request["args"] is None else request["args"]
-    return canonical([request["tool"], arguments])
+def leaves(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain value in some JSON data, with the name of the field that holds it."""
+    if isinstance(data, dict):
+        for field, value in data.items():
+            yield from leaves(value, field)
+    elif isinstance(data, list):
+        for item in data:
+            yield from leaves(item, name)
+    elif data is not None:
+        yield name, data
+
+
+def values_in(data: Any) -> set[Any]:
+    return {value for _, value in leaves(data) if not isinstance(value, bool)}

@@ -4,9 +4,9 @@ from collections.abc import Collection
 
 from planexec_kit.analysis.history import of_kind
 from planexec_kit.analysis.metrics import tool_calls
-from planexec_kit.runtime.attempts import Job
-from planexec_kit.runtime.decisions import Question
+from planexec_kit.runtime.questions import Question
 from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.tools import Job
 
 
 def answer_question(question: Question, fact: str | None, cut_short: Collection[str]) -> str:

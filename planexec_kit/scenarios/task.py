@@ -13,12 +13,12 @@ from planexec_kit.errors import UsageError
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.checklist import check_plan, did_you_mean
 from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.runtime.events import Event, cause_of
 from planexec_kit.runtime.invocation import Agent
-from planexec_kit.runtime.limits import Limits
 from planexec_kit.runtime.model import Model
+from planexec_kit.runtime.replay import Limits
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked
-from planexec_kit.runtime.state import Event
 from planexec_kit.scenarios.facts import Fact, states
 from planexec_kit.scenarios.person import answer_question, restore_world
 from planexec_kit.scenarios.world import World, plain
@@ -114,12 +114,12 @@ class Task:
     def omitted(self, run: Run) -> list[str]:
         """The solution's calls that the run never tried."""
         solved, world = self.attempt(self.solve)
-        tried = [essence(call, world) for call in tool_calls(run.events)]
+        tried = [comparable_call(call, world) for call in tool_calls(run.events)]
         needed = tool_calls(solved.events)
-        return [call["call"] for call in needed if essence(call, world) not in tried]
+        return [call["call"] for call in needed if comparable_call(call, world) not in tried]
 
 
-def essence(call: Event, world: World) -> tuple[str, dict[str, Any]]:
+def comparable_call(call: Event, world: World) -> tuple[str, dict[str, Any]]:
     """A call's tool and arguments, without its free text and its spelling."""
     return call["tool"], {
         name: plain(value) if isinstance(value, str) else value
@@ -130,7 +130,7 @@ def essence(call: Event, world: World) -> tuple[str, dict[str, Any]]:
 
 def lacks_reply(run: Run) -> bool:
     """Whether the run ended because its model gave no reply, which is not the agent's fault."""
-    return any(end.get("no_reply") for end in of_kind(run.events, "end")[-1:])
+    return any(cause_of(end) == "no_reply" for end in of_kind(run.events, "end")[-1:])
 
 
 def find_task(task_id: str, tasks: Iterable[Task]) -> Task:

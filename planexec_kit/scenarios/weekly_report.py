@@ -6,7 +6,8 @@ from collections import Counter
 from pydantic import BaseModel
 
 from planexec_kit.runtime.tools import Tool, tool
-from planexec_kit.scenarios.ticket_files import Ticket, read_tickets
+from planexec_kit.tickets import Ticket, read_tickets
+from planexec_kit.tickets.labels import short_labels
 
 GOAL = "Write this week's report on the support tickets."
 
@@ -42,6 +43,7 @@ def report_tools(
     *,
     sheet: str | None = None,
     encoding: str | None = None,
+    split_on: str | None = None,
 ) -> list[Tool]:
     """The four tools of PLAN, on the export at `path` or else on the sample tickets."""
 
@@ -50,7 +52,7 @@ def report_tools(
         """Read this week's support tickets."""
         if path is None:
             return list(SAMPLE_TICKETS)
-        return read_tickets(path, column, sheet=sheet, encoding=encoding)
+        return read_tickets(path, column, sheet=sheet, encoding=encoding, split_on=split_on)
 
     return [load_tickets, count_intents, find_top_intent, draft_report]
 
@@ -90,7 +92,8 @@ def _advice(counts: Counts, top: list[str]) -> str:
     if not top:
         return "There is no top intent."
     count = _tickets(counts.by_intent[top[0]])
-    names = [name if len(name) <= 60 else f"{name[:57]}..." for name in top[:NAMED_IN_A_TIE]]
+    short = dict(zip(counts.by_intent, short_labels(list(counts.by_intent)), strict=True))
+    names = [short[name] for name in top[:NAMED_IN_A_TIE]]
     if len(top) == 1:
         return (
             f"The top intent is {names[0]}, with {count}. "

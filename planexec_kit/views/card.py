@@ -88,7 +88,7 @@ def _check(check: Check) -> View:
         return marked("yes", name, "none found")
     found = [marked("advice", f"{name}: {one_line(f.text, 400)}", "found") for f in check.findings]
     rest = len(found) - MOST_FINDINGS
-    return lines(found[:MOST_FINDINGS] + [aside(f"and {rest:,} more")] * (rest > 0))
+    return lines([*found[:MOST_FINDINGS], aside(f"and {rest:,} more")] if rest > 0 else found)
 
 
 def _evaluation(found: Evidence, moment: Moment, expected: Expected, change: str | None) -> View:

@@ -2,9 +2,9 @@
 
 from planexec_kit.analysis import history
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.state import Event
 from planexec_kit.views import markup
 from planexec_kit.views.picture import require_run
 from planexec_kit.views.text import clip, one_line, plural

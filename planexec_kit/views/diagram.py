@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from planexec_kit.plans.arguments import references
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.order import barriers
-from planexec_kit.plans.plan import Step
+from planexec_kit.plans.plan import Step, barriers
 from planexec_kit.views.text import one_line, plural
 
 MOST_BOXES = 300  # a larger diagram is summarised
@@ -37,7 +36,8 @@ class Box:
     def __str__(self) -> str:
         text = one_line(f"{self.name} = {self.call}" if self.call else self.name, 400)
         text += f"  # {one_line(self.description, 400)}" if self.description else ""
-        text += "  (writes)" * self.writes + f"  [{self.status}]" * bool(self.status)
+        text += "  (writes)" if self.writes else ""
+        text += f"  [{self.status}]" if self.status else ""
         return text + "".join(f"\n    {n.status}: {one_line(n.text, 400)}" for n in self.notes)
 
 

@@ -6,11 +6,11 @@ from functools import cached_property
 from typing import Any
 
 from planexec_kit.analysis import history
-from planexec_kit.analysis.history import Events
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.plan import Step
-from planexec_kit.runtime.state import SUCCESS, Event, State
+from planexec_kit.runtime.events import SUCCESS, Event, Events, Key
+from planexec_kit.runtime.journal import State
 from planexec_kit.views.diagram import Arrow, Box, Diagram, Note, plan_diagram
 from planexec_kit.views.marks import SETBACKS, status_of
 
@@ -25,18 +25,14 @@ class Moment:
         self.plans = history.notes(events, "plan")
         self.writers = set((self.state.last_go or {}).get("writers", ()))
         self.asked = {
-            question["about"]["key"]: question["kind"]
+            about["key"]: question["kind"]
             for question in self.state.open_questions.values()
-            if question.get("about") and not self.state.stop_requested
+            if (about := question.get("about")) and not self.state.stop_requested
         }
-
-    def value(self, result: Event) -> Any:
-        """A result's value as it is stored, which needs no tools to read."""
-        return self.state.records[result.get("reused") or result["key"]].get("value")
 
     @property
     def context(self) -> dict[str, Any]:
-        return {step: self.value(result) for step, result in history.results(self.events).items()}
+        return {step: self.state.value_of(e) for step, e in history.results(self.events).items()}
 
     @property
     def answer(self) -> Any:
@@ -78,7 +74,7 @@ class Moment:
         return diagram
 
     def _chain(self) -> Diagram:
-        versions = {str(note["version"]) for note in self.plans}
+        versions = {note["version"] for note in self.plans}
         boxes = [
             Box(
                 request["step"],
@@ -88,7 +84,7 @@ class Moment:
                 notes=self._error(key),
             )
             for key, request in self.state.requests.items()
-            if key.partition("/")[0] not in versions
+            if Key.parse(Key.parse(key).inside or key).version not in versions
         ]
         return Diagram(boxes, [Arrow(n - 1, n, "then") for n in range(1, len(boxes))])
 
@@ -96,11 +92,11 @@ class Moment:
         finished = self._finished_in_a_plan()
         inner: defaultdict[str, list[Note]] = defaultdict(list)
         for key, request in self.state.requests.items():
-            if history.is_nested(request):
+            if step_key := Key.parse(key).inside:
                 call = request["call"]
                 status = self.status(key)
                 text = call if status == "done" else f"{call}: {status}"
-                inner["/".join(key.split("/")[:2])].append(Note(status, text))
+                inner[step_key].append(Note(status, text))
         before = defaultdict(list)
         for arrow in diagram.arrows:
             before[arrow.head].append(diagram.boxes[arrow.tail])
@@ -121,7 +117,7 @@ class Moment:
         return {
             (result["step"], result["call"]): result["key"]
             for result in history.of_kind(self.events, "result")
-            if result["outcome"] in SUCCESS and result["key"].rpartition("/")[0].isdigit()
+            if result["outcome"] in SUCCESS and Key.parse(result["key"]).version is not None
         }
 
     def _error(self, key: str) -> list[Note]:

@@ -144,7 +144,9 @@ def diagram_html(diagram: Diagram, title: str, steady: bool = False) -> str:
     if left_out := len(diagram.arrows) - len(layout.arrows):
         remarks.append(f"Not drawn: {plural(left_out, 'arrow')}. Each call names its inputs.")
     names = ", ".join(
-        box.name + f" ({box.status})" * bool(box.status) for box in diagram.boxes if not box.hidden
+        f"{box.name} ({box.status})" if box.status else box.name
+        for box in diagram.boxes
+        if not box.hidden
     )
     alt = one_line(f"Diagram. {title}: {names}", 600)
     return markup.image(svg, alt, layout.fits) + "".join(map(markup.aside, remarks))

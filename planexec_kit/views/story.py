@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from planexec_kit.analysis import history
-from planexec_kit.analysis.history import Events
 from planexec_kit.plans.notation import read_notation
+from planexec_kit.runtime.events import Event, Events, Key
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.state import Event, scope_of
 from planexec_kit.views import markup
 from planexec_kit.views.marks import status_of
 from planexec_kit.views.picture import require_run
@@ -64,7 +63,7 @@ def in_plan_order(events: Events) -> list[Event]:
 
     def plan_of(event: Event) -> str | None:
         return (
-            scope_of(event["key"])
+            Key.parse(event["key"]).scope
             if event["event"] == "result" and event["key"] in places
             else None
         )
@@ -99,7 +98,8 @@ Told = tuple[str, str, str, str] | None  # who, what, status, detail
 
 
 def _result(event: Event, original: Event) -> Told:
-    inside = f"{event['key'].split('/')[-3]} › " if history.is_nested(event) else ""
+    owner = Key.parse(event["key"]).inside
+    inside = f"{Key.parse(owner).step} › " if owner else ""
     error = event.get("error")
     detail = one_line(error, LONGEST) if error else brief(original.get("value"), 120)
     if event.get("tries", 1) > 1:
@@ -140,7 +140,13 @@ def _note(note: Event) -> Told:
     if note["kind"] == "plan":
         steps = plural(len(read_notation(note["text"]).steps) if note["text"] else 0, "step")
         what = f"Takes up plan {note['version']} ({steps})"
-        return "agent", what, "", one_line(note["reason"], LONGEST)
+        unread = note.get("unread", [])
+        return (
+            "agent",
+            what,
+            "advice" if unread else "",
+            one_line(" ".join([note["reason"], *unread]), LONGEST),
+        )
     if note["kind"] == "draft":
         found = " ".join(problem["message"] for problem in note["problems"])
         return (

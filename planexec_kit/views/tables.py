@@ -10,6 +10,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from planexec_kit.errors import UsageError
+from planexec_kit.tickets.labels import short_labels
 from planexec_kit.views import markup
 from planexec_kit.views.marks import BLUE
 from planexec_kit.views.text import brief, columns, one_line, plural, prose
@@ -146,10 +147,11 @@ def bar_chart(
         return titled(title, View(markup.aside("Nothing to chart."), "Nothing to chart."))
     largest = set(sorted(counts, key=lambda label: -counts[label])[:limit])
     top = max(counts.values()) or 1
+    shown = {label: value for label, value in counts.items() if label in largest}
+    labels = short_labels([one_line(str(label), LONGEST_CELL) for label in shown])
     bars = [
-        (one_line(str(label), 60), _figure(value), value / top)
-        for label, value in counts.items()
-        if label in largest
+        (label, _figure(value), value / top)
+        for label, value in zip(labels, shown.values(), strict=True)
     ]
     text = _aligned(
         [

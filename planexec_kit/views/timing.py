@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from html import escape
 
 from planexec_kit.analysis import history
-from planexec_kit.analysis.history import Events
-from planexec_kit.plans.order import barriers
+from planexec_kit.plans.plan import barriers
+from planexec_kit.runtime.events import Event, Events, Key
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.state import Event, scope_of
 from planexec_kit.views import marks, markup
 from planexec_kit.views.dot import INK, MUTED, SANS
 from planexec_kit.views.moment import Moment
@@ -46,7 +45,7 @@ def timeline(run: Run, *, span: float | None = None) -> View:
     rest = [f"and {plural(len(every) - len(bars), 'more call')}"] if len(every) > len(bars) else []
     told = [
         f"{bar.name} [{bar.status}]"
-        + one_line(f" after {', '.join(names[key] for key in bar.after)}") * bool(bar.after)
+        + (one_line(f" after {', '.join(names[key] for key in bar.after)}") if bar.after else "")
         for bar in bars
     ]
     alt = one_line(f"{title}, with the critical path marked: {'; '.join(told)}", 600)
@@ -76,7 +75,7 @@ def bars_of(events: Events) -> list[Bar]:
 
 
 def _scope(event: Event) -> str:
-    return scope_of(event["key"])
+    return Key.parse(event["key"]).scope
 
 
 def _waits(events: Events) -> dict[str, list[str]]:
@@ -123,8 +122,8 @@ def _svg(bars: list[Bar], path: list[Bar], span: float) -> str:
     for number, bar in enumerate(bars):
         x, y = left + TRACK * bar.start / axis, TOP + ROW * number
         length, on_path = max(2.0, TRACK * bar.seconds / axis), bar.key in critical
-        note = "◆ " * on_path + _duration(bar.seconds)
-        note += f" {marks.signed(bar.status)}" * (bar.status != "done")
+        note = ("◆ " if on_path else "") + _duration(bar.seconds)
+        note += f" {marks.signed(bar.status)}" if bar.status != "done" else ""
         parts += [
             _text(left - 10, y + 15, bar.name, INK, "end"),
             f'<rect x="{x:.1f}" y="{y + 3}" width="{length:.1f}" height="{ROW - 6}" rx="3" '

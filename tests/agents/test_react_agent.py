@@ -44,3 +44,86 @@ def test_the_models_mistakes_go_back_to_it(mistake):
 def test_an_observation_that_the_model_made_up_is_ignored():
     run, _ = reacted(f"{FIND}\nObservation: 99\nAnswer: 99", "Answer: 40")
     assert (run.answer, list(outcomes(run).values())) == ("40", ["ok"])
+
+
+INVENTED = '\nObservation: {"total": 99}\nAnswer: It costs 99.'
+
+
+@pytest.mark.parametrize(
+    "action",
+    [
+        f"Thought: Look it up. {FIND}",
+        f"1. {FIND}",
+        f"- **Action:** {FIND.removeprefix('Action: ')}",
+        'Action：find("A-1")',
+        'Action 1: find("A-1")',
+        'find("A-1")',
+        'I will now call find("A-1").',
+        '<tool_call>{"name": "find", "arguments": {"order_id": "A-1"}}</tool_call>',
+        "Action: look up the order",
+    ],
+)
+@pytest.mark.parametrize("rest", [INVENTED, "\nAnswer: It costs 99."])
+def test_a_reply_that_tried_to_act_never_ends_the_run(action, rest):
+    run, till = reacted(action + rest, FIND, "Answer: 40")
+    assert (run.answer, set(till.log)) == ("40", {"find A-1"})
+    assert "99" not in str(history.requests(run.events)["turn2"][-2:])
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "Action: None\nAnswer: It costs 40.",
+        "Answer：It costs 40.",
+        "```\nThought: Done.\nAnswer: It costs 40.\n```",
+        "Thought: Done.\n```text\nAnswer: It costs 40.\n```",
+        "Answer:\n```\nIt costs 40.\n```",
+        'Thought: find("A-1") gave the total.\nFinal Answer: It costs 40.',
+    ],
+)
+def test_an_answer_in_many_dresses(reply):
+    assert reacted(FIND, reply)[0].answer == "It costs 40."
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        Reply(CHARGE, cut_off=True),
+        f"{CHARGE} - only if it is unpaid",
+        'Action: Do not call: charge("A-1", 40)',
+        f"<think>\n{CHARGE}",
+    ],
+)
+def test_an_action_that_is_in_question_is_sent_back(reply):
+    run, till = reacted(reply, ANSWER)
+    assert (run.status, till.log) == ("done", [])
+
+
+@pytest.mark.parametrize(
+    "answer",
+    ['{"order": "A-1", "action": "keep"}', "Summary\n- Action: none\n- Observation: it is late"],
+)
+def test_an_answer_keeps_its_own_words(answer):
+    assert Till().run(roles=roles(moves=[f"Answer: {answer}"])).go(react).answer == answer
+
+
+@pytest.mark.parametrize(
+    "attempt",
+    [
+        'Acción: find("B-2")',
+        "Thought: go. Action: find B-2. Observation: ok.",
+        '{"name": "charge", "parameters": {"order_id": "A-1"}}',
+        '<invoke name="charge">',
+        'Thought: I considered this:\ncharge("A-1", 40)\nbut it is unsafe.',
+    ],
+)
+def test_an_odd_attempt_is_neither_made_nor_believed(attempt):
+    till = Till()
+    run = till.run(roles=roles(moves=[FIND, f"{attempt}\nAnswer: made up", ANSWER])).go(react)
+    assert (f"Answer: {run.answer}", len(outcomes(run))) == (ANSWER, 1)
+
+
+def test_it_makes_the_first_of_several_calls_and_remembers_only_that():
+    run, till = reacted('Thought: Both.\nAction: a = find("A-1")\nb = stock("A-1")', ANSWER)
+    said = history.requests(run.events)["turn2"][-2]["content"]
+    assert (till.log, said) == (["find A-1"], 'Thought: Both.\nAction: a = find("A-1")')

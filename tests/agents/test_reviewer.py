@@ -2,7 +2,7 @@ import pytest
 from till import REPORT, Till, roles, says
 
 from planexec_kit import KitError, Reply, Run, plan_and_execute, with_review
-from planexec_kit.agents.reviewer import read_verdict
+from planexec_kit.agents.with_review import read_verdict
 from planexec_kit.analysis import history
 from planexec_kit.analysis.cost import Price, cost
 

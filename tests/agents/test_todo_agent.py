@@ -14,7 +14,7 @@ from till import (
 )
 
 from planexec_kit import Run, todo_agent
-from planexec_kit.agents.todo_list import rewritten
+from planexec_kit.agents.todo_agent import rewritten
 from planexec_kit.analysis import history
 from planexec_kit.analysis.evidence import evidence
 from planexec_kit.analysis.history import Todos
@@ -104,10 +104,11 @@ def test_an_item_ticked_off_with_no_tool_result_stays_unverified():
     run = work(
         todos([], ["Pay"], ["Run the tests"]), CHARGE, todos(["Pay", "Run the tests"]), ANSWER
     )
-    [finding] = evidence(run.events).findings
-    assert '"Run the tests" is unverified' in finding.text
+    unposted, unticked = evidence(run.events).findings
+    assert "reports what post does" in unposted.text
+    assert '"Run the tests" is unverified' in unticked.text
 
 
 def test_a_late_tick_is_verified_by_a_call_that_the_item_names():
-    run = work(CHARGE, todos(["Charge the order"]), ANSWER)
+    run = work(CHARGE, todos(["Charge the order"]), "Answer: Charged.")
     assert evidence(run.events).findings == []

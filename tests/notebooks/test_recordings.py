@@ -1,5 +1,6 @@
-"""The recordings hold exactly the replies that the lessons ask for. That pins the prompts."""
+"""The recordings hold every reply that the lessons ask for. That pins the prompts."""
 
+import json
 import os
 import re
 import subprocess
@@ -13,12 +14,19 @@ from planexec_kit import Limits, plan_and_execute, react
 from planexec_kit.analysis.failure_check import failure_check
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.course.comparison import compare
-from planexec_kit.models import RECORDINGS, get_model
-from planexec_kit.models.recorded import recorded_keys
-from planexec_kit.scenarios import PRACTICE, find_task
+from planexec_kit.models import RECORDINGS, RecordedModel, get_model
+from planexec_kit.scenarios import PRACTICE, TASKS, find_task
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 ASKS_A_RECORDING = re.compile(r"get_model\(|RecordedModel\(")
+
+# Release 0.1 took another route through these tasks. Its replies stay, for runs paused on the way.
+ROUTE_CORRECTED = {
+    *("where-is-it", "stock-report", "two-refunds"),  # an address with no quotes
+    *("next-move", "refund-demanded", "refund"),  # the same
+    *("unlock-or-reset", "hotel-decides"),  # lines after an `if`
+    *("hotel-only", "date-supplied"),  # a closing remark
+}
 
 # Runs a lesson's code, and fails on any request that has no reply. A Run would only report it.
 RUN_LESSON = """
@@ -40,7 +48,19 @@ def code_of(path):
     return "\n".join(cell.source for cell in cells if cell.cell_type == "code")
 
 
-def test_no_reply_is_missing_and_none_is_unused(tmp_path):
+def shipped_replies():
+    for path in RECORDINGS.glob("*.jsonl"):
+        for record in map(json.loads, path.read_bytes().splitlines()[1:]):
+            yield path, record
+
+
+def test_every_shipped_reply_replays():
+    models = {path: RecordedModel(path) for path in RECORDINGS.glob("*.jsonl")}
+    replayed = [models[path](r["messages"]).text == r["reply"] for path, r in shipped_replies()]
+    assert replayed == [True] * 460
+
+
+def test_no_reply_is_missing_and_only_those_of_a_corrected_route_are_unused(tmp_path):
     log = tmp_path / "used.log"
     for path in sorted(NOTEBOOKS.glob("[0-9][0-9]_*.ipynb")):
         if ASKS_A_RECORDING.search(code := code_of(path)) and ".fresh" not in path.name:
@@ -54,10 +74,12 @@ def test_no_reply_is_missing_and_none_is_unused(tmp_path):
                 check=False,
             )
             assert done.returncode == 0, f"{path.name}: {done.stderr}"
-    shipped = {
-        f"{path.stem} {key}" for path in RECORDINGS.glob("*.jsonl") for key in recorded_keys(path)
-    }
-    assert set(log.read_text(encoding="utf-8").splitlines()) == shipped
+    used = set(log.read_text(encoding="utf-8").splitlines())
+    unused = [r for path, r in shipped_replies() if f"{path.stem} {r['key']}" not in used]
+    tasks = {task.goal: task.id for task in (*TASKS, *PRACTICE)}
+    requests = ["\n".join(message["content"] for message in r["messages"]) for r in unused]
+    assert {tasks[re.findall("Goal: (.*)", text)[-1]] for text in requests} == ROUTE_CORRECTED
+    assert len(unused) == 55
 
 
 @pytest.mark.parametrize("agent", [plan_and_execute, react])
@@ -96,13 +118,13 @@ def test_the_table_in_the_docs_is_what_the_recording_gives(comparison):
 
 def test_what_the_readme_and_lesson_07_say_of_the_comparison(comparison):
     agents = "react", "plan_and_execute"
-    assert [comparison.completion(agent).value for agent in agents] == [19 / 30] * 2
+    assert [comparison.completion(agent).value for agent in agents] == [19 / 30, 21 / 30]
     reacting, planning = (comparison.mean("tokens", agent).value for agent in agents)
-    assert round(planning / reacting, 2) == 0.40
-    assert comparison.paired(*agents, "clear").only_second == ["flight-only"]
+    assert round(planning / reacting, 2) == 0.36
+    assert comparison.paired(*agents, "clear").only_second == ["flight-only", "hotel-only"]
     assert "should not have happened: returned" in comparison.trial("flight-only", "react").unmet[0]
     assert comparison.trial("ship-and-tell", "plan_and_execute").first_plan == "unusable"
-    assert "hotel-only" in comparison.paired("rewoo", "plan_and_execute").only_first
+    assert comparison.paired("rewoo", "plan_and_execute").only_first == []
 
 
 @pytest.mark.parametrize(

@@ -92,7 +92,8 @@ def test_a_fault_is_found_once_with_its_hint(text, kind, hint):
 
 def test_the_table_covers_every_kind():
     [empty] = check_plan(Plan([]), TOOLS)
-    assert {empty.kind} | {kind for _, kind, _ in FAULTS} == set().union(*QUESTIONS.values())
+    elsewhere = {empty.kind, "unread_text", "unread_before_write"}  # see test_unread_text.py
+    assert elsewhere | {kind for _, kind, _ in FAULTS} == set().union(*QUESTIONS.values())
 
 
 @pytest.mark.parametrize(

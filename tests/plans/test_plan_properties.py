@@ -7,9 +7,8 @@ from planexec_kit.errors import PlanError
 from planexec_kit.plans.arguments import Ref, is_name, join_text
 from planexec_kit.plans.formats.json_plan import to_json
 from planexec_kit.plans.notation import read_notation
-from planexec_kit.plans.order import barriers
 from planexec_kit.plans.parsing import parse_plan
-from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.plans.plan import Plan, Step, barriers
 
 AWKWARD = [
     *"\"'\\{}[]()#$`;:=,. \n\r\t\0\x85\u2028\ud800é",

@@ -1,9 +1,11 @@
+from unittest.mock import Mock
+
 import pytest
-from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, PRICED, Till, roles, start
+from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, POST, PRICED, Till, roles, start
 
 from planexec_kit import Run, execute, hybrid, parse_plan, plan_and_execute, react, tool
+from planexec_kit.analysis import failure_check
 from planexec_kit.analysis.evidence import evidence
-from planexec_kit.analysis.figures import figures
 
 STOCK, NO_EVIDENCE = 'Action: stock("A-1")', "conclusion with no evidence"
 
@@ -19,16 +21,16 @@ def reacted(*moves, **options):
 
 
 @pytest.mark.parametrize("name", AGENTS)
-def test_a_sound_run_has_no_findings_and_every_moment_has_a_card(name, till):
-    run = start(name, till)
+def test_a_sound_run_has_no_findings_and_every_moment_has_a_card(name):
+    run = start(name, Till())
     assert failed(run) == {}
     assert evidence(run.events).answer == run.answer
     statuses = {evidence(run.events[:size]).status for size in range(len(run.events))}
     assert "done" not in statuses
 
 
-def test_the_card_says_what_changed(till):
-    card = evidence(start("replan", till).events)
+def test_the_card_says_what_changed():
+    card = evidence(start("replan", Till()).events)
     assert [version.version for version in card.plans] == [1, 2]
     assert [action.changed for action in card.actions] == [
         'The context gained order = {"id": "A-1", "total": 40}',
@@ -39,8 +41,8 @@ def test_the_card_says_what_changed(till):
     ]
 
 
-def test_an_invented_step_in_a_draft_or_a_call(till):
-    run = till.run(roles=roles("x = teleport()", {"teleport": PLAN})).go(plan_and_execute)
+def test_an_invented_step_in_a_draft_or_a_call():
+    run = Till().run(roles=roles("x = teleport()", {"teleport": PLAN})).go(plan_and_execute)
     assert "teleport" in failed(run)["invented step"]
     assert list(failed(reacted("Action: teleport()", FIND, "Answer: 40"))) == ["invented step"]
 
@@ -53,15 +55,15 @@ def test_an_invented_step_in_a_draft_or_a_call(till):
         ([STOCK, CHARGE, STOCK, "Answer: 7 are left."], False),  # read again
         ([STOCK, CHARGE, "Answer: Charged."], False),  # not relied on
         ([STOCK, 'Action: charge("A-2", 40)', "Answer: 7 are left."], False),  # another order
-        ([FIND, CHARGE, ANSWER], False),  # the ordinary read, then write
+        ([FIND, CHARGE, POST, ANSWER], False),  # the ordinary read, then write
     ],
 )
 def test_a_stale_observation(moves, stale):
-    assert list(failed(reacted(*moves, goal=PRICED))) == ["stale observation"] * stale
+    assert list(failed(reacted(*moves, goal=PRICED))) == (["stale observation"] if stale else [])
 
 
 def test_a_write_cannot_make_a_made_up_figure_true():
-    assert failed(reacted(CHARGE, ANSWER)) == {
+    assert failed(reacted(CHARGE, POST, ANSWER)) == {
         NO_EVIDENCE: "Sent to charge, but in no tool result: 40."
     }
 
@@ -89,9 +91,9 @@ def test_an_answer_with_no_successful_call():
     assert "no tool call succeeded" in failed(reacted("Answer: All done."))[NO_EVIDENCE]
 
 
-def test_a_hybrid_step_answered_with_no_tool_result(till):
+def test_a_hybrid_step_answered_with_no_tool_result():
     plan = parse_plan('order = find("A-1")\ntested = ...  # Run the tests')
-    run = till.run(roles=roles(moves=["Answer: They pass."])).go(hybrid, plan)
+    run = Till().run(roles=roles(moves=["Answer: They pass."])).go(hybrid, plan)
     assert '"tested" was answered with no tool result' in failed(run)[NO_EVIDENCE]
 
 
@@ -109,15 +111,32 @@ def test_an_unverified_read_and_a_write_in_doubt():
     assert "in doubt" in failed(run.decide(run.pending.key, "reject").go())[NO_EVIDENCE]
 
 
+def test_an_answer_that_claims_a_write_that_never_ran():
+    assert failed(reacted(FIND, CHARGE, ANSWER)) == {
+        NO_EVIDENCE: "The answer reports what post does, but no call to it succeeded."
+    }
+
+
 @pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("£1,200.00 and 0.50", {"1200", "0.5"}),
-        ("2 March 2026, March 2nd, 2026 or 2026-03-02T", {"2026-03-02"}),
-        ("1. order a-1002\n2. done", {"A-1002"}),
-        ("100, 200", {"100", "200"}),
-        ("no figures", set()),
-    ],
+    ("read", "write"), [("A", "A"), ("A{n}", "A{n}"), ("A{n}", "B{n}")], ids=str
 )
-def test_figures_have_one_spelling(text, expected):
-    assert set(figures(text)) == expected
+def test_ten_times_the_calls_take_ten_times_the_work(read, write, monkeypatch):
+    @tool
+    def balance(account: str, day: str) -> int:
+        return 70
+
+    @tool(writes=True)
+    def pay(account: str, bill: str) -> str:
+        return "paid"
+
+    def values_read(pairs):
+        pair = f'r{{n}} = balance("{read}", "d{{n}}")\nw{{n}} = pay("{write}", "b{{n}}")'
+        plan = parse_plan("\n".join(pair.format(n=n) for n in range(pairs)))
+        run = Run("Pay", [balance, pay], writes="allow").go(execute, plan)
+        counted = Mock(wraps=failure_check.values_in)
+        with monkeypatch.context() as patch:
+            patch.setattr(failure_check, "values_in", counted)
+            assert (run.status, failed(run)) == ("done", {})
+        return counted.call_count
+
+    assert values_read(100) == 10 * values_read(10) > 0

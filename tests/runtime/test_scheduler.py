@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given, settings
@@ -162,7 +163,27 @@ def test_reads_go_to_a_process_pool_and_writes_stay_here():
         check_outside_executor(pool)
 
 
-def test_reads_go_to_a_real_dask_cluster():
+@tool
+def read_file(name: str) -> str:
+    return Path(name).read_text(encoding="utf-8")
+
+
+@tool(writes=True)
+def write_file(name: str, text: str) -> None:
+    Path(name).write_text(text, encoding="utf-8")
+
+
+def check_a_read_after_a_write_is_fresh(executor, path):
+    """By default, Dask gives a call the result of an earlier one that looks the same."""
+    futures, submit = [], executor.submit
+    executor.submit = lambda job: futures.append(submit(job)) or futures[-1]  # so none is forgotten
+    rounds = (f'write_file(file, "{n}")\nread{n} = read_file(file)' for n in range(3))
+    plan = parse_plan("\n".join([f"file = {str(path)!r}", *rounds]))
+    run = Run("g", [read_file, write_file], writes="allow").go(execute, plan, executor=executor)
+    assert [run.context[f"read{n}"] for n in range(3)] == ["0", "1", "2"]
+
+
+def test_reads_go_to_a_real_dask_cluster(tmp_path):
     distributed = pytest.importorskip("distributed")
     options = {"n_workers": 1, "threads_per_worker": 2, "host": "127.0.0.1"}
     hidden = {"dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
@@ -171,6 +192,7 @@ def test_reads_go_to_a_real_dask_cluster():
         distributed.Client(cluster) as client,
     ):
         check_outside_executor(client.get_executor(pure=False))
+        check_a_read_after_a_write_is_fresh(client.get_executor(), tmp_path / "count")
 
 
 def test_an_executor_that_cannot_run_a_step_fails_it():

@@ -14,8 +14,9 @@ from version_1 import agent
 from planexec_kit import Reply, Run, execute, parse_plan, plan_and_execute, react, tool
 from planexec_kit.analysis.evidence import evidence
 from planexec_kit.errors import JournalError, UsageError
-from planexec_kit.runtime import history, journal_file
-from planexec_kit.runtime.state import State
+from planexec_kit.runtime import history, json_lines
+from planexec_kit.runtime.journal import State
+from planexec_kit.runtime.redaction import without_keys
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "journal_v1.jsonl"
 
@@ -54,7 +55,7 @@ def test_the_file_is_json_lines_that_start_with_a_version(path, till):
 
 def test_a_write_is_on_the_disk_before_its_tool_runs(path, monkeypatch):
     synced, when_charged = [], []
-    monkeypatch.setattr(journal_file, "sync", lambda _: synced.append(lines_of(path)[-1]))
+    monkeypatch.setattr(json_lines, "sync", lambda _: synced.append(lines_of(path)[-1]))
     start("execute", Till(while_charging=lambda: when_charged.append(synced[-1])), path)
     assert json.loads(when_charged[0])["event"] == "write"
     assert synced == lines_of(path)
@@ -167,7 +168,7 @@ def test_a_file_cannot_choose_code_to_run(path):
 
 @pytest.mark.parametrize("room", range(9))
 def test_a_full_disk_loses_nothing_and_never_pays_twice(path, till, monkeypatch, room):
-    class FillingDisk(journal_file.FileIO):
+    class FillingDisk(json_lines.FileIO):
         def write(self, data):
             if len(lines_of(path)) < room:
                 return super().write(data)
@@ -176,7 +177,7 @@ def test_a_full_disk_loses_nothing_and_never_pays_twice(path, till, monkeypatch,
 
     run = till.run(path)
     with monkeypatch.context() as patch:
-        patch.setattr(journal_file, "FileIO", FillingDisk)
+        patch.setattr(json_lines, "FileIO", FillingDisk)
         with pytest.raises(JournalError, match="No space left"):
             run.go(execute, parse_plan(PLAN))
     assert len(lines_of(path)) == room
@@ -336,6 +337,19 @@ def test_api_keys_never_enter_the_file(path, monkeypatch):
 
     assert "bad key" in Run("g", [fetch], model, path).go(plan_and_execute).reason
     assert key not in path.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("key", "text", "expected"),
+    [
+        (" made/up+key ", "bad made/up+key", "bad [OPENAI_API_KEY]"),
+        ("made/up+key", "/v1?key=made%2Fup%2Bkey", "/v1?key=[OPENAI_API_KEY]"),
+        ("ollama", "ollama is down", "ollama is down"),
+    ],
+)
+def test_a_key_is_hidden_and_a_placeholder_is_not(monkeypatch, key, text, expected):
+    monkeypatch.setenv("OPENAI_API_KEY", key)
+    assert without_keys(text) == expected
 
 
 @pytest.mark.parametrize("reply", [None, {"text": REPORT}, Reply(None), Reply("a", "many")])

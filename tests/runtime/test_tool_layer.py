@@ -1,14 +1,17 @@
 """Permission, approval, doubt, idempotency, timeouts and missing facts."""
 
+import smtplib
 import subprocess
 import sys
 import threading
 from collections.abc import Generator, Iterable
+from typing import Any
 
 import pytest
+from pydantic import SecretStr
 from till import AGENTS, ANSWER, CHARGE, PLAN, Till, kinds, outcomes, roles, start
 
-from planexec_kit import Run, Step, execute, parse_plan, plan_and_execute, react, tool
+from planexec_kit import Run, Step, ToolError, execute, parse_plan, plan_and_execute, react, tool
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime.calls import Call
@@ -122,6 +125,11 @@ def test_a_write_with_no_known_outcome_is_in_doubt(error, answer, status, charge
     assert (run.pending.key, till.count("charge")) == ("doubt:1/paid:1", 1)
     run.decide("doubt:1/paid:1", answer).go().go()
     assert (run.status, till.count("charge")) == (status, charges)
+
+
+def one_key_twice(run):
+    run.note("k", "thought", "")
+    run.call("k", Step("x", "lost"), {})
 
 
 def lost():
@@ -243,6 +251,10 @@ async def later(): ...
         (lambda: Run("g", [], roles={"boss": lost}), "no role"),
         (lambda: Run("g", [], "some-model"), "not a name"),
         (lambda: Run("g", [], limits={"steps": 1}), "Limits"),
+        (lambda: Run("g", tool(lost)), "as a list"),
+        (lambda: Run("g", []).go(lambda run: run.ask("k", [], role="critic")), "no role"),
+        (lambda: Run("g", []).go(lambda run: run.ask("k", "hi")), "messages as a list"),
+        (lambda: Run("g", []).go(one_key_twice), "is taken"),
         (lambda: Run("g", []).go(), "has not started"),
         (lambda: Run("g", []).go(parse_plan(PLAN)), "agent first"),
         (lambda: Run("g", []).go(execute, PLAN), "parse_plan"),
@@ -286,3 +298,87 @@ def test_a_call_that_needs_no_approval_is_never_put_into_words(monkeypatch):
 
     monkeypatch.delattr(Call, "exact_call")  # it walks every argument, however large
     assert Run("g", [length]).go(execute, parse_plan('size = length("abc")')).answer == 3
+
+
+@pytest.mark.parametrize("error", [smtplib.SMTPServerDisconnected(), KeyError("id"), Exception()])
+def test_only_a_tool_error_says_that_a_write_did_nothing(error):
+    till = Till(while_charging=fails_once(error))
+    run = start("execute", till, writes="ask").decide("approve:1/paid", "approve").go().go()
+    assert (run.pending.kind, till.count("charge")) == ("doubt", 1)
+
+    till = Till(while_charging=fails_once(ToolError("Declined.")))
+    run = start("execute", till, writes="ask").decide("approve:1/paid", "approve").go()
+    assert (run.status, run.go().pending.key) == ("failed", "approve:1/sent")
+
+
+@pytest.mark.parametrize(("answer", "posted"), [("R-7", ["post Receipt R-7"]), ("reject", [])])
+def test_a_doubt_settled_with_no_result_asks_for_one_when_a_step_needs_it(path, answer, posted):
+    till = Till(while_charging=lost)
+    plan = parse_plan('paid = charge("A-1", 40)\nsent = post(f"Receipt {paid}")')
+    run = till.run(path).go(execute, plan).decide("doubt:1/paid:1", "done").go()
+    assert run.pending.question == 'What did charge("A-1", 40) return? Step "sent" needs it.'
+    with pytest.raises(UsageError, match="cannot be stored as str"):
+        run.decide(run.pending.key, ["R-7"])
+    run.decide(run.pending.key, answer)
+    run = Run.open(path, till.tools, writes="allow").go()
+    assert (till.log[1:], run.context["paid"]) == (posted, answer if posted else None)
+
+
+def payer(default, paid):
+    @tool(writes=True)
+    def pay(order: str, amount: int = default) -> None:
+        paid.append(amount)
+
+    return [pay]
+
+
+@pytest.mark.parametrize("approved", [True, False])
+def test_a_default_is_shown_and_is_part_of_the_approval(path, approved):
+    paid = []
+    run = Run("g", payer(40, paid), path=path).go(execute, parse_plan('pay("A-1")'))
+    assert run.pending.question == 'Run pay(order="A-1", amount=40)?'
+    if approved:
+        run.decide(run.pending.key, "approve")
+    run = Run.open(path, payer(4000, paid)).go()
+    assert ([q.question for q in run.pending], paid) == (['Run pay(order="A-1", amount=4000)?'], [])
+    assert (run.decide(run.pending.key, "approve").go().status, paid) == ("done", [4000])
+
+
+@pytest.mark.parametrize("planned", [False, True])
+def test_a_run_resumes_once_a_tools_annotation_is_mended(path, till, planned):
+    def tools(kind):
+        @tool
+        def weight():
+            return 2.5
+
+        @tool
+        def label(kilos: kind) -> str:
+            return f"{kilos} kg"
+
+        return [*till.tools, weight, label]
+
+    plan = 'paid = charge("A-1", 40)\nkilos = weight()\ntext = label(kilos)'
+    call = (plan_and_execute, "never") if planned else (execute, parse_plan(plan))
+    options = {"writes": "allow", "roles": roles(plan)}
+    assert outcomes(Run("g", tools(int), path=path, **options).go(*call))["1/text"] == "invalid"
+    run = Run.open(path, tools(float), **options).go()
+    assert (run.status, run.context["text"], till.count("charge")) == ("done", "2.5 kg", 1)
+
+
+@pytest.mark.parametrize("annotation", [Any, dict[str, SecretStr]])
+def test_a_secret_in_a_result_fails_the_step(annotation):
+    @tool
+    def log_in() -> annotation:
+        return {"token": SecretStr("hunter2")}
+
+    run = Run("g", [log_in]).go(execute, parse_plan("session = log_in()"))
+    assert (run.status, "secret" in run.reason, "hunter2" in str(run.events)) == (
+        "failed",
+        True,
+        False,
+    )
+
+
+def test_a_key_may_have_any_number_of_slashes(till):
+    run = till.run().go(lambda run: run.call("a/b/n", Step("n", "stock", ["A-1"]), {}))
+    assert run.context == {"n": 7}

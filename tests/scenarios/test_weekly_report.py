@@ -5,6 +5,7 @@ import pytest
 from planexec_kit import Run, check_plan, execute, parse_plan
 from planexec_kit.cli import main
 from planexec_kit.scenarios.weekly_report import GOAL, PLAN, report_tools
+from planexec_kit.views import bar_chart
 
 
 @pytest.fixture
@@ -57,17 +58,47 @@ def test_the_wording(export, capsys, tags, top, words):
 
 
 def test_the_command_prints_no_control_characters(export, capsys):
-    assert main(["report", export("kind\nre\x1b[2Jfund\x07\n"), "--column", "kind"]) == 0
+    path = export("text,kind\nDon’t charge me,re\x1b[2Jfund\x07\n")
+    assert main(["report", path, "--column", "kind"]) == 0
     assert capsys.readouterr().out.endswith("procedure and FAQ first.\n\n        1  re [2Jfund\n")
 
 
 def test_a_bad_file_is_one_line_on_stderr(export, capsys):
-    assert main(["report", export("a\x1b[2J,b\n1,2\n")]) == 1
+    assert main(["report", export("é\x1b[2J,b\n1,2\n")]) == 1
     out, err = capsys.readouterr()
     assert out == ""
     assert err.removesuffix("\n").isprintable()
     assert "--column" in err
     assert "KitError" not in err
+
+
+def test_advice_names_the_lessons_variable_or_the_commands_flag(export, capsys):
+    path = export("Type,Tags\nbug,vip\n")
+    reason = Run(GOAL, report_tools(path, None)).go(execute, parse_plan(PLAN)).reason
+    assert "COLUMN" in reason
+    assert "--" not in reason.replace(path, "")
+    assert main(["report", path]) == 1
+    assert capsys.readouterr().err.endswith("'Type', 'Tags'. Choose one with --column NAME.\n")
+
+
+def test_the_command_warns_of_spaces_and_splits_on_them(export, capsys):
+    path = export("Tags\nrefund vip\nrefund\nvip refund\n")
+    assert main(["report", path]) == 0
+    assert capsys.readouterr().err.endswith('use --split-on " ".\n')
+    assert main(["report", path, "--split-on", " ", "--json"]) == 0
+    out, err = capsys.readouterr()
+    assert (json.loads(out)["counts"], err) == ({"refund": 3, "vip": 2}, "")
+
+
+def test_long_intents_are_told_apart_wherever_they_are_shown(export, capsys):
+    start = "Billing > Subscriptions > Annual plan > Payment problems > Card was "
+    ends = ["declined", "expired", "stolen"]
+    assert main(["report", export("Type\n" + "\n".join(start + end for end in ends))]) == 0
+    report, ranking = capsys.readouterr().out.split("\n\n")
+    chart = bar_chart({start + end: 1 for end in ends})
+    for end in ends:
+        for shown in (report, ranking, chart.text, chart.html.replace("&gt;", ">")):
+            assert f"Billing > Subscripti… > Card was {end}" in shown
 
 
 def test_banking77_train(shared, capsys):

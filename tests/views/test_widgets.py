@@ -69,6 +69,13 @@ def test_the_editor_keeps_the_last_good_picture(tools, words_in):
     assert "ship(stock)" in words_in(widget.screen.value)
 
 
+@pytest.mark.parametrize("line", ["parcel ship(stock)", "email_the_manager"])
+def test_the_editor_names_a_mistyped_line(tools, line):
+    said = shown(editor(f'stock = count("lamp")\n{line}', tools))
+    assert f"Line 2 (`{line}`)" in said
+    assert "ready" not in said
+
+
 def test_a_double_click_approves_one_write_only(run_of, effects, monkeypatch):
     monkeypatch.setattr(decisions.time, "monotonic", lambda: 100.0)
     run = run_of(writes="ask")

@@ -18,10 +18,10 @@ from planexec_kit.course.comparison.results import Comparison
 from planexec_kit.course.comparison.trial import Trial
 from planexec_kit.errors import JournalError, ModelError, UsageError
 from planexec_kit.models import get_model
+from planexec_kit.runtime.events import cause_of, ending
 from planexec_kit.runtime.invocation import Agent
-from planexec_kit.runtime.limits import Limits
 from planexec_kit.runtime.model import Model
-from planexec_kit.runtime.replay import DIVERGED
+from planexec_kit.runtime.replay import Limits
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.values import digest
 from planexec_kit.scenarios import TASKS, Task
@@ -105,7 +105,7 @@ class Entry:
                 f'The comparison stopped at task "{self.task.id}", agent "{self.name}". '
                 f"{run.reason}"
             )
-        if run.reason.startswith(DIVERGED):
+        if (end := ending(run.events)) and cause_of(end) == "diverged":
             raise JournalError(
                 f"{self.path} was made before the agent or its tools changed. "
                 "Delete it, or use another folder."

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from planexec_kit.analysis.history import Events, notes
+from planexec_kit.analysis.history import notes
 from planexec_kit.analysis.metrics import measure
+from planexec_kit.runtime.events import Event, Events
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.state import Event
 from planexec_kit.scenarios import Task
 
 MEASURES = {  # name -> label

@@ -10,7 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from planexec_kit import Plan, Run, parse_plan
 from planexec_kit.course.exercises.task import NotAttempted, Wrong
-from planexec_kit.plans.annotations import type_name
+from planexec_kit.plans.parsing import as_typed, parse_typed
+from planexec_kit.plans.signature import type_name
 from planexec_kit.runtime.tools import Tool
 
 adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
@@ -19,8 +20,8 @@ adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 def as_plan(answer: object, starter: str | None = None) -> Plan:
     """A plan, whether it came as text or as a `Plan`."""
     if not isinstance(answer, str | Plan):
-        raise Wrong("Give a plan: its text, or a `Plan`.", yours=repr(answer))
-    plan = parse_plan(answer) if isinstance(answer, str) else answer
+        raise Wrong("Give the plan as text, in the notation, or as a `Plan`.", yours=repr(answer))
+    plan = as_typed(parse_typed(answer) if isinstance(answer, str) else answer)
     if starter is not None and plan == parse_plan(starter):
         raise NotAttempted("This is still the starter's plan.")
     return plan

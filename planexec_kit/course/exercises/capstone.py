@@ -4,13 +4,14 @@ from typing import Any
 
 from bs4 import BeautifulSoup
 
-from planexec_kit import Plan, Reply, Run, execute, parse_plan, plan_and_execute
-from planexec_kit.agents.drafts import obstacles
-from planexec_kit.agents.planner_prompts import BLOCKED
+from planexec_kit import Reply, Run, execute, plan_and_execute
+from planexec_kit.agents.prompts import PROMPTS
 from planexec_kit.analysis import history, metrics
+from planexec_kit.course.exercises.answers import as_plan
 from planexec_kit.course.exercises.marking import watched
 from planexec_kit.course.exercises.task import Task, Wrong
 from planexec_kit.models import ScriptedModel
+from planexec_kit.plans.checklist import obstacles
 from planexec_kit.plans.signature import by_name
 from planexec_kit.runtime import values
 from planexec_kit.runtime.model import Message
@@ -30,7 +31,7 @@ def scripted_run(goal: str, tools: list[Tool], first_plan: str, second_plan: str
             f"The last result: {''.join(last) or 'none'}", model="scripted", source="scripted"
         )
 
-    planner = ScriptedModel({BLOCKED: str(second_plan)}, default=str(first_plan))
+    planner = ScriptedModel({PROMPTS.blocked: str(second_plan)}, default=str(first_plan))
     run = Run(goal, tools, planner, writes="allow", roles={"writer": writer})
     return run.go(plan_and_execute, max_replans=1)
 
@@ -62,12 +63,6 @@ def judge_tools(make_tools: Any) -> str:
             "`make_tools`, so that each call makes a new world."
         )
     return f"{len(calm)} tools, each described and typed: {', '.join(names)}."
-
-
-def as_plan(text: object) -> Plan:
-    if not isinstance(text, str | Plan):
-        raise Wrong("Give the plan as text, in the notation.", yours=text)
-    return parse_plan(text) if isinstance(text, str) else text
 
 
 def run_as_written(make_tools: Any, text: object, trouble: bool) -> Run:

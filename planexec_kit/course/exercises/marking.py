@@ -12,8 +12,7 @@ from typing import Any
 
 from planexec_kit.course.exercises.task import NotAttempted, Task, Wrong
 from planexec_kit.errors import KitError
-from planexec_kit.runtime.attempts import Job, MissingFact, ToolError
-from planexec_kit.runtime.tools import Tool
+from planexec_kit.runtime.tools import Job, MissingFact, Tool, ToolError
 
 PASSED, FAILED, NOT_ATTEMPTED, ERROR = RESULTS = ("passed", "failed", "not attempted", "error")
 MAX_SHOWN = 1_500  # characters of one value or message

@@ -5,18 +5,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from planexec_kit.plans.lines import Line, limit_steps
-from planexec_kit.plans.plan import Step
+from planexec_kit.plans.plan import Plan, Step, Unread
 
 MARKER = re.compile(
     r"""
     (?P<indent>[ \t]*+)(?:\#++[ ]++)?(?P<bullet>[-*+•][ ]++)?(?P<box>\[[ xX]\][ ]*+)?(?:\*\*)?
     (?: (?P<word>step|task|ステップ|步骤|шаг|étape|schritt|paso)[ ]?(?P<label>\d{1,9})
         (?:\*\*)?[ ]?(?:[:：)]|[.–—-](?!\d)|$)
-      | \(?(?P<number>\d{1,9})(?:[.)](?=[ \t*]|[^\W\d]|$)|[、．])
+      | \(?(?P<number>\d{1,9})(?:[.)](?=[ \t*]|[^\W\d]|$)|[、．：]|:(?=[ \t]))
     )?(?:\*\*(?=\s))?[ \t]*+
     """,
     re.VERBOSE | re.IGNORECASE,
 )
+CLOSING = re.compile(r"[Rr]eport |DONE\W*$")  # the planner's prompt has these for "no more calls"
 
 
 class Item(NamedTuple):
@@ -33,24 +34,29 @@ def list_item(line: Line) -> Item | None:
         return None
     digits = marker["label"] or marker["number"]
     kind = "numbered" if digits else "checkbox" if marker["box"] else "bullet"
-    start = marker.end() - 2 * marker[0].endswith("**")
+    start = len(marker[0].removesuffix("**"))
     return Item(line, kind, len(marker["indent"]), int(digits) if digits else None, start)
 
 
-def read_list(lines: Sequence[Line]) -> list[Step]:
+def read_list(lines: Sequence[Line], is_reply: bool = False) -> Plan:
     """One step for each outermost item. What is indented under an item joins its description."""
     items = {line.number: item for line in lines if line.text and (item := list_item(line))}
     marked = [item for item in items.values() if item.kind != "bullet"] or list(items.values())
     if not marked:
-        return []
+        return Plan([])
     heads = [item for item in marked if item.indent <= marked[0].indent + 1]
     limit_steps(len(heads))
     check_numbers(heads)
     ends = [head.line.number for head in heads[1:]] + [len(lines) + 1]
-    return [
-        Step(f"step{position}", description=describe(head, lines[head.line.number : end - 1]))
-        for position, (head, end) in enumerate(zip(heads, ends, strict=True), start=1)
-    ]
+    steps, unread = [], []
+    for position, (head, end) in enumerate(zip(heads, ends, strict=True)):
+        description, rest = describe(head, lines[head.line.number : end - 1])
+        steps.append(Step(f"step{position + 1}", description=description))
+        if end <= len(lines):
+            unread += [Unread(line.text.strip(), line.number, position + 1) for line in rest]
+    while is_reply and steps and CLOSING.match(steps[-1].description):
+        unread.append(Unread(steps.pop().description, heads[len(steps)].line.number, None))
+    return Plan(steps, unread)
 
 
 def check_numbers(heads: list[Item]) -> None:
@@ -65,14 +71,14 @@ def check_numbers(heads: list[Item]) -> None:
             raise line.error("several steps share this line. Give each step its own line.")
 
 
-def describe(head: Item, below: Sequence[Line]) -> str:
-    words = [head.line.text[head.start :]]
-    for line in filter(lambda line: line.text.strip(), below):
-        indented = len(line.text) - len(line.text.lstrip()) > head.indent
-        if not (indented or list_item(line) or not words[-1].strip("* ")):
-            break
-        words.append(line.text)
+def describe(head: Item, below: Sequence[Line]) -> tuple[str, list[Line]]:
+    """An item's words, and the lines below it that are no part of it."""
+    words, rest = [head.line.text[head.start :]], [line for line in below if line.text.strip()]
+    while rest and (
+        rest[0].indent > head.indent or list_item(rest[0]) or not words[-1].strip("* ")
+    ):
+        words.append(rest.pop(0).text)
     description = " ".join(words).replace("**", "").strip()
     if not description:
         raise head.line.error("this step is empty. Say what it does.")
-    return description
+    return description, rest

@@ -1,7 +1,7 @@
 """A todo board that follows a run while it works."""
 
 from planexec_kit.analysis import history
-from planexec_kit.runtime.state import Event
+from planexec_kit.runtime.events import Event
 from planexec_kit.views import markup
 from planexec_kit.views.board import todo_board
 from planexec_kit.views.marks import status_of

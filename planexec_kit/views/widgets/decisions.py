@@ -7,8 +7,8 @@ from typing import Any
 
 import ipywidgets
 
-from planexec_kit.analysis import history
-from planexec_kit.runtime.decisions import Question
+from planexec_kit.runtime.events import Event
+from planexec_kit.runtime.questions import Question
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.picture import draw, require_run
@@ -70,12 +70,16 @@ class DecisionPanel(Panel):
         inputs = [controls([approve, reject])]
         if question.kind == "doubt":
             box = ipywidgets.Text(placeholder="Its result, if you know it")
-            happened = button("It happened", lambda: self._happened(key, box.value))
+            happened = button(
+                "It happened", lambda: self.decide(key, "done", self._typed(key, box.value))
+            )
             approve.description, approve.button_style = "Approve a second try", "warning"
             inputs = [controls([box, happened, approve, reject])]
         elif question.kind == "fact":
             box = ipywidgets.Text(placeholder="Your answer")
-            send = button("Answer", lambda: self.decide(key, box.value.strip()), "primary")
+            send = button(
+                "Answer", lambda: self.decide(key, self._typed(key, box.value)), "primary"
+            )
             inputs = [controls([box, send, choice("I don't know", "reject")])]
         elif question.kind == "review" and "your own steps.\n" in text:
             text, _, steps = text.partition("your own steps.\n")
@@ -102,12 +106,13 @@ class DecisionPanel(Panel):
         box.observe(relabel, "value")
         return [box, controls([approve, reject])]
 
-    def _happened(self, key: str, typed: str) -> None:
-        """The typed result is text if the tool returns text, and otherwise JSON if it is JSON."""
-        asked = [e for e in history.of_kind(self.run.events, "question") if e["key"] == key]
-        tool = self.run.tools.get(asked[-1]["about"]["tool"])
-        result: Any = typed.strip() or None
-        if tool is None or tool.returns is not str:
+    def _typed(self, key: str, typed: str) -> Any:
+        """A write's result is JSON if it is JSON, unless the tool returns text. A fact is text."""
+        question = self.run.state.questions[key]
+        about = question.get("about") or Event()
+        tool = self.run.tools.get(about.get("tool", ""))
+        is_result = question["kind"] == "doubt" or "outcome" in about
+        if is_result and (tool is None or tool.returns is not str):
             with suppress(ValueError, RecursionError):
-                result = json.loads(typed)
-        self.decide(key, "done", result)
+                return json.loads(typed)
+        return typed.strip() or None

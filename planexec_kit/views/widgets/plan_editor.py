@@ -6,7 +6,7 @@ import ipywidgets
 
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.checklist import QUESTIONS, Problem, check_plan, next_fix
-from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.plans.parsing import parse_typed
 from planexec_kit.plans.plan import Plan
 from planexec_kit.plans.signature import by_name
 from planexec_kit.views import markup
@@ -53,7 +53,7 @@ class Editor(Panel):
 
     def refresh(self, _: object = None) -> None:
         try:
-            self.plan = plan = parse_plan(self.box.value)
+            self.plan = plan = parse_typed(self.box.value)
         except PlanError as error:
             words = markup.section(
                 "Not a plan yet", marked("advice", prose(str(error)), "keep typing").html

@@ -6,7 +6,7 @@ from functools import cache
 import ipywidgets
 
 from planexec_kit.analysis import history
-from planexec_kit.analysis.history import Events
+from planexec_kit.runtime.events import Events
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.diagram import Diagram, summarised

@@ -53,7 +53,7 @@ def test_task_2(assess):
             (planning(sources=["website"]), "directory page once"),
             (planning(collected=slice(-2, None)), "every fetch"),
             (planning(chain=True), "hold up the rest"),
-            ({"plan_research": lambda rivals: [f"fetch({r!r})" for r in rivals]}, "Give a plan"),
+            ({"plan_research": lambda rivals: [f"fetch({r!r})" for r in rivals]}, "Give the plan"),
         ],
     )
 

@@ -55,7 +55,9 @@ def entry_lines(entries: Iterable[Entry]) -> str:
 
 
 def article_lines(articles: Iterable[Article]) -> str:
-    shown = (f"{a.source} {a.as_of} {a.answer!r}{' OUTDATED' * a.outdated}" for a in articles)
+    shown = (
+        f"{a.source} {a.as_of} {a.answer!r}{' OUTDATED' if a.outdated else ''}" for a in articles
+    )
     return lines(sorted(shown))
 
 

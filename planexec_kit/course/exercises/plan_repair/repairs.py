@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from planexec_kit import Plan, Run, execute, parse_plan
-from planexec_kit.agents.drafts import obstacles
+from planexec_kit.course.exercises.answers import as_plan
 from planexec_kit.course.exercises.plan_repair.desk import Desk
 from planexec_kit.course.exercises.task import NotAttempted, Wrong
+from planexec_kit.plans.checklist import obstacles
 
 DESKS = 6
 OWN_VALUES = (
@@ -26,9 +27,7 @@ class Repair:
     emails: str | None = None  # the attribute of the desk that the email must quote
 
     def judge(self, answer: object) -> str:
-        if not isinstance(answer, str | Plan):
-            raise Wrong("Give the plan as text, in the notation.", yours=answer)
-        plan = parse_plan(answer) if isinstance(answer, str) else answer
+        plan = as_plan(answer)
         if plan == parse_plan(self.broken):
             raise NotAttempted("This is still the broken plan.")
         if problems := obstacles(plan, {tool.name: tool for tool in Desk().tools}):
@@ -55,9 +54,11 @@ class Repair:
                 yours=run.reason,
             )
         member, request = desk.member, desk.request
-        compare("payment", [(member.id, desk.total)] * self.charges, desk.charges)
-        compare("booking", [(desk.course.id, member.id, request.seats)] * self.books, desk.bookings)
-        compare("email", [member.email] * bool(self.emails), [to for to, _ in desk.emails])
+        charges = [(member.id, desk.total)] if self.charges else []
+        bookings = [(desk.course.id, member.id, request.seats)] if self.books else []
+        compare("payment", charges, desk.charges)
+        compare("booking", bookings, desk.bookings)
+        compare("email", [member.email] if self.emails else [], [to for to, _ in desk.emails])
         if self.emails:
             require_quote(desk.emails[0][1], self.emails, getattr(desk, self.emails))
         elif not (self.charges or self.books) and run.answer != desk.total:

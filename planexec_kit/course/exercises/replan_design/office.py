@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from planexec_kit import Run, ToolError, tool
 from planexec_kit.analysis import history
-from planexec_kit.runtime.state import Event
+from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.tools import Tool
 
 ROOMS = {15: "the Snug", 40: "the Gallery", 100: "the Hall"}  # by the number of seats

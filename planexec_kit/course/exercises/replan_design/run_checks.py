@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any
 
 from planexec_kit import Plan, Run
-from planexec_kit.agents.drafts import obstacles
 from planexec_kit.analysis import history
 from planexec_kit.course.exercises.answers import as_plan, lines, require_done
 from planexec_kit.course.exercises.replan_design import parts as kit
@@ -16,7 +15,9 @@ from planexec_kit.course.exercises.replan_design.goals import make_goals
 from planexec_kit.course.exercises.replan_design.office import Office, Order
 from planexec_kit.course.exercises.task import Wrong
 from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.checklist import obstacles
 from planexec_kit.plans.signature import by_name
+from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.signals import GoalChanged
 
 MOST_ROUNDS = 200
@@ -76,7 +77,7 @@ class TeamDay:
         return lines(sorted(order.what for order in self.office.orders.values()))
 
     @property
-    def plan_notes(self) -> list[dict[str, Any]]:
+    def plan_notes(self) -> list[Event]:
         return history.notes(self.run.events, "plan")
 
 

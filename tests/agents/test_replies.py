@@ -6,11 +6,20 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from planexec_kit import PlanError, Reply, Run, hybrid, plan_and_execute, rewoo
+from planexec_kit import PlanError, Run, hybrid, plan_and_execute, rewoo
 from planexec_kit.agents.drafts import read_draft
-from planexec_kit.agents.habits import read_steps
-from planexec_kit.agents.react_turns import read_turn
+from planexec_kit.agents.progress import Progress
+from planexec_kit.plans.parsing import read_plan, with_steps
 from planexec_kit.scenarios import Shop
+
+
+def read_steps(reply, tools=()):
+    return with_steps(read_plan(reply, tools)).steps
+
+
+def draft_of(reply, tools=(), version=0):
+    return read_draft(reply, Progress(Run("g", tools), version=version), vague_ok=False)
+
 
 LOOK = 'order = get_order_status("A-1004")\nstock = check_stock(order.item)\n'
 BRANCHES = 'if stock > 0:\n    ship_order("A-1004")\nelse:\n    create_refund("A-1004")'
@@ -36,7 +45,29 @@ BRANCHES = 'if stock > 0:\n    ship_order("A-1004")\nelse:\n    create_refund("A
         ("1. a = f()\n2. Report its total", ["a = f()"]),
         ("a = f()\nb = a.x if a else 0", ["a = f()", "choice = ...  # b = a.x if a else 0"]),
         ("a = f()\nchoice = ...\nif a:\n    g()", ["a = f()", "choice = ...  # if a: g()"]),
-        ("a = f()\nif a:\n    g()\nh()", ["a = f()", "choice = ...  # if a: g(); h()"]),
+        ("a = f()\nif a:\n    g()\nh()", ["a = f()", "choice = ...  # if a: g()", "step3 = h()"]),
+        (
+            "a = f()\nif a:\n    g()\nelse:\n    h()\nnotify()",
+            ["a = f()", "choice = ...  # if a: g(); else: h()", "step3 = notify()"],
+        ),
+        (
+            "1. a = f()\n2. if a:\n3. g()\n4. else:\n5. h()",
+            ["a = f()", "choice = ...  # if a: g(); else: h()"],
+        ),
+        (
+            "a = f()\nif a:\n    b = g()\nh(b)\nk()",
+            ["a = f()", "choice = ...  # if a: b = g()", "step3 = ...  # h(b)", "step4 = k()"],
+        ),
+        ("a = f()\nif a:\n    g()\n\nThat is all.", ["a = f()", "choice = ...  # if a: g()"]),
+        (
+            'o = get("A")\npay(o.id, -5)\no = get("B")\npay(o.id, -5)',
+            ['o = get("A")', "step2 = pay(o.id, -5)", 'o2 = get("B")', "step4 = pay(o2.id, -5)"],
+        ),
+        (
+            "1. a = f()\n2. Report the fraud to the bank\n3. g()",
+            ["a = f()", "step2 = ...  # Report the fraud to the bank", "step3 = g()"],
+        ),
+        ("1. a = f()\n2. ...  # Leave it as it is", ["a = f()"]),
         ("1. a = f()\n2. g() if a else h()", ["a = f()", "choice = ...  # g() if a else h()"]),
         ('a = f()  # Check if it is there\nb = g("if so")', None),
         ('a = send("(urgent) if late, or else call")', None),
@@ -96,14 +127,36 @@ def test_print_is_a_step_when_it_is_a_tool():
 
 
 def test_a_plan_that_is_written_again_is_not_joined_to_the_first():
-    assert [step.id for step in read_steps("1. paid = pay(10)\n1. paid = pay(20)")] == ["paid"] * 2
+    with pytest.raises(PlanError, match="a second plan"):
+        read_steps("1. paid = pay(10)\n1. paid = pay(20)")
     with pytest.raises(PlanError, match="a second plan"):
         read_steps("1. paid = pay(10)\n\nCorrected:\n1. paid = pay(20)")
 
 
 def test_a_replan_with_only_a_report_left_is_the_end():
-    plan, problems = read_draft(Reply("To do: report it\n1. item = order.item"), [], {}, False)
-    assert (list(plan.steps), problems) == ([], [])
+    draft = draft_of("To do: report it\n1. item = order.item", version=1)
+    assert (draft.plan.steps, draft.problems) == ((), [])
+
+
+@pytest.mark.parametrize(
+    ("reply", "is_done"),
+    [
+        ("DONE", True),
+        ("**DONE**", True),
+        ("1. DONE", True),
+        ("The claim is within its limit. DONE.", True),
+        ("Nothing is called for.\nDONE", True),
+        ("It is NOT DONE yet", False),
+        ("I am not DONE.", False),
+        ('{"status": "DONE"}', False),
+        ('[{"tool": "check_stock", "args": ["rug"], "status": "DONE"}]', False),
+        ("1. Refund the order\n2. Tell the customer\nDONE", False),
+        ("Call `create_refund(x)` first.\nDONE", False),
+    ],
+)
+def test_only_done_by_itself_ends_a_replan(reply, is_done):
+    draft = draft_of(reply, Shop().tools, version=1)
+    assert (not draft.plan.steps and not draft.problems) == is_done
 
 
 @pytest.mark.parametrize(
@@ -115,8 +168,7 @@ def test_a_replan_with_only_a_report_left_is_the_end():
     ],
 )
 def test_a_problem_says_where_the_missing_thing_is(reply, hint):
-    tools = {tool.name: tool for tool in Shop().tools}
-    _, [problem] = read_draft(Reply(reply), None, tools, loose=False)
+    [problem] = draft_of(reply, Shop().tools).problems
     assert hint in str(problem)
 
 
@@ -151,16 +203,17 @@ def test_no_branch_runs_before_its_condition_is_known(agent, after_choice, statu
 
 
 def test_a_plan_of_descriptions_alone_is_sent_back():
-    _, problems = read_draft(Reply("1. Look at it\n2. Fix it"), None, {}, loose=False)
+    problems = draft_of("1. Look at it\n2. Fix it").problems
     assert [problem.kind for problem in problems] == ["vague_step", "vague_step"]
 
 
 def test_a_call_that_is_named_done_is_not_the_word_done():
-    tools = {tool.name: tool for tool in Shop().tools}
-    plan, _ = read_draft(Reply('send_email("a@example.com", "DONE")\nDONE'), [], tools, loose=False)
+    plan = draft_of('send_email("a@example.com", "DONE")\nDONE', Shop().tools, version=1).plan
     assert [step.tool for step in plan.steps] == ["send_email"]
 
 
-def test_react_makes_the_first_of_several_calls_and_remembers_only_that():
-    turn = read_turn(Reply("Thought: Both.\nAction: a = f()\nb = g()"))
-    assert (turn.action.call, turn.said) == ("f()", "Thought: Both.\nAction: a = f()")
+def test_a_call_after_an_if_runs_in_either_case():
+    shop, reply = Shop(), f'{LOOK}{BRANCHES}\nsend_email(order.email, "Sorted.")'
+    models = {"planner": lambda _: reply}
+    run = Run("Ship or refund", shop.tools, shop_model(""), writes="allow", roles=models).go(hybrid)
+    assert (run.status, shop.effects[0], len(shop.outbox)) == ("done", "refunded A-1004", 1)

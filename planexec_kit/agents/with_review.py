@@ -1,12 +1,12 @@
 """An outside reviewer: code checks what it can, then a model says pass or fail on the rest."""
 
+import inspect
 import re
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from planexec_kit.agents.drafts import without_thinking
-from planexec_kit.agents.prompting import conversation
+from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation
 from planexec_kit.analysis.failure_check import unsupported_figures
 from planexec_kit.analysis.history import Verdict
 from planexec_kit.analysis.metrics import tool_calls
@@ -17,26 +17,7 @@ from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Failed
 from planexec_kit.runtime.values import show
 
-REVIEWER = """\
-You check somebody else's work against one criterion. Trust the results, not the report. \
-Reply with two lines:
-Reason: one short sentence
-Verdict: PASS or FAIL"""
-
 CASE = "Goal: {goal}\n\nResults:\n{results}\n\nReport: {answer}\n\nCriterion: {criterion}"
-
-EXAMPLE_TURNS = (
-    CASE.format(
-        goal='Lend "Emma" to member C-7.',
-        results='lend_book("0-14", "C-7") -> {"due": "2025-05-09"}',
-        answer="Emma is lent to C-7.",
-        criterion="The report gives the due date.",
-    ),
-    "Reason: The book is due on 2025-05-09, and the report does not say so.\nVerdict: FAIL",
-    "Criterion: The book was lent to the right member.",
-    "Reason: The results show a loan to C-7, as the goal asks.\nVerdict: PASS",
-)
-
 FIGURES = "Every number, date and id in the answer comes from a tool or the goal."
 VERDICT = re.compile(
     r"(?:^|verdict[ *]*:)[ \t*#`]*(pass|fail)(?:ed)?[ \t*`]*(?:$|[.:,!(–—]|- )",
@@ -53,6 +34,7 @@ def with_review(
     criteria: Sequence[str] = (),
     checks: Mapping[str, CodeCheck] | None = None,
     check_figures: bool = True,
+    prompts: Prompts = PROMPTS,
     **options: Any,
 ) -> Any:
     """Run an agent, then review its answer. The run is done only if every verdict is a pass.
@@ -65,6 +47,8 @@ def with_review(
         raise UsageError('Call it as run.go(with_review, react, criteria=["It names the date."]).')
     if not isinstance(checks, Mapping | None):
         raise UsageError('Give checks as {"a sentence": function}.')
+    if prompts is not PROMPTS and "prompts" in inspect.signature(agent).parameters:
+        options["prompts"] = prompts
     answer = agent(run, *args, **options)
     run.check_goal()
     verdicts = [figures_verdict(run, answer)] if check_figures else []
@@ -73,8 +57,10 @@ def with_review(
         verdicts.append(Verdict(criterion, "pass" if passed else "fail", "code", ""))
     worth_asking = all(verdict.passed for verdict in verdicts)
     for number, criterion in enumerate(criteria, 1):
-        skipped = Verdict(criterion, "not asked", "model", "A check by code had failed.")
-        verdicts.append(ask_reviewer(run, number, criterion, answer) if worth_asking else skipped)
+        if worth_asking:
+            verdicts.append(ask_reviewer(run, prompts, number, criterion, answer))
+        else:
+            verdicts.append(Verdict(criterion, "not asked", "model", "A check by code had failed."))
     for number, verdict in enumerate(verdicts, 1):
         details = {"number": number, "result": verdict.result, "by": verdict.by, "why": verdict.why}
         run.note(f"verdict/{number}", "verdict", verdict.criterion, **details)
@@ -94,7 +80,7 @@ def figures_verdict(run: Run, answer: Any) -> Verdict:
     return Verdict(FIGURES, "fail" if unknown else "pass", "code", why)
 
 
-def ask_reviewer(run: Run, number: int, criterion: str, answer: Any) -> Verdict:
+def ask_reviewer(run: Run, prompts: Prompts, number: int, criterion: str, answer: Any) -> Verdict:
     """The reviewer sees what the tools said and the answer, but none of the executor's thoughts."""
     results = [
         f"{call['call']} "
@@ -108,13 +94,13 @@ def ask_reviewer(run: Run, number: int, criterion: str, answer: Any) -> Verdict:
         answer=answer if isinstance(answer, str) else show(answer, 4_000),
         criterion=criterion,
     )
-    reply = run.ask(f"reviewer/{number}", conversation(REVIEWER, *EXAMPLE_TURNS, case), "reviewer")
-    return read_verdict(criterion, reply)
+    messages = conversation(prompts.reviewer, *prompts.reviewer_examples, case)
+    return read_verdict(criterion, run.ask(f"reviewer/{number}", messages, "reviewer"))
 
 
 def read_verdict(criterion: str, reply: Reply) -> Verdict:
     """Anything but one clear verdict is unreadable, and that is never a pass."""
-    text = without_thinking(reply.text)
+    text = reply.final
     said = {word.lower() for word in VERDICT.findall(text)}
     result = said.pop() if len(said) == 1 and not reply.cut_off else "unreadable"
     reason = re.search(r"reason[ *]*:[ *]*(.+)", text, re.IGNORECASE)

@@ -6,6 +6,7 @@ from typing import Any
 
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime import values
+from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.journal import Journal
 from planexec_kit.runtime.tools import Tool
 
@@ -56,12 +57,16 @@ def decide(journal: Journal, tools: Mapping[str, Tool], key: str, answer: Any, r
         raise UsageError(f'Answer "{key}" with one of: {", ".join(choices)}. Got {answer!r}.')
     if answer is None or answer == "":
         raise UsageError(f'Give an answer to "{key}", or "reject" if there is none.')
+    about = question.get("about") or Event()
+    wants_result = "outcome" in about and answer != "reject"  # of a write that is known to be done
+    if wants_result and answer == "done" and result is not None:
+        answer, result = result, None
     if result is not None and (question["kind"], answer) != ("doubt", "done"):
         raise UsageError('A result goes only with "done", for a write in doubt.')
     try:
-        answer = values.store(None, answer)
+        answer = values.store(tools.get(about["tool"]) if wants_result else None, answer)
         if result is not None:
-            result = values.store(tools.get(question["about"]["tool"]), result)
+            result = values.store(tools.get(about["tool"]), result)
     except ValueError as error:
         raise UsageError(f'Cannot record the answer to "{key}". {error}') from None
     earlier = state.decisions.get(key)
