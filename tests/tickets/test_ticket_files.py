@@ -138,8 +138,18 @@ REFUSED = {
     "web page": "<html><table>",
     "not look like a text file": b"\x89PNG" + bytes(range(256)) + b"\0\0\0\0\1\1" * 50,
     "is not utf-16": CLEAN.encode("utf-16")[:-1],
-    "not utf-8 text throughout": "type\ncafé\n".encode() + "café\n".encode("cp1252"),
 }
+
+
+def test_a_mix_of_encodings_is_never_read_in_silence(read, caplog):
+    """Which of the two messages it gets depends on chardet's version."""
+    try:
+        read("type\ncafé\n".encode() + "café\n".encode("cp1252"))
+    except KitError as refusal:
+        message = str(refusal)
+    else:
+        message = caplog.text
+    assert 'Save it as "CSV UTF-8"' in message
 
 
 @pytest.mark.parametrize("cause", REFUSED)
