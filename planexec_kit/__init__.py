@@ -18,6 +18,7 @@ from planexec_kit.plans.checklist import check_plan
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.model import Reply
+from planexec_kit.runtime.model_tools import model_tool
 from planexec_kit.runtime.replay import Limits
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.tools import ToolError, need_fact, tool
@@ -36,6 +37,7 @@ __all__ = [
     "check_plan",
     "execute",
     "hybrid",
+    "model_tool",
     "need_fact",
     "parse_plan",
     "plan_and_execute",

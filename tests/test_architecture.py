@@ -58,7 +58,7 @@ def test_imports_point_down_except_where_a_plan_or_a_run_draws_itself():
 def test_the_exported_names_change_only_on_purpose():
     assert set(planexec_kit.__all__) == {
         *("Plan", "Step", "Ref", "parse_plan", "check_plan"),
-        *("tool", "need_fact", "Run", "Limits", "Reply", "Prompts"),
+        *("tool", "model_tool", "need_fact", "Run", "Limits", "Reply", "Prompts"),
         *("execute", "plan_and_execute", "react", "hybrid", "rewoo"),
         *("plan_mode", "todo_agent", "with_review"),
         *("KitError", "PlanError", "ToolError"),

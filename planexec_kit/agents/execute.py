@@ -7,13 +7,12 @@ from planexec_kit.agents.drafts import require_runnable
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.plan import Plan
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.scheduler import run_steps
+from planexec_kit.runtime.walk import run_steps
 
 
 def execute(run: Run, plan: Plan, workers: int = 1, executor: Executor | None = None) -> Any:
-    """Check the plan, then run it. The answer is the last step's result."""
-    unread = require_runnable(run, plan).unread
-    run.note("plan/1", "plan", str(plan), version=1, reason="The first plan.", unread=unread)
+    """Check the plan, then run it. The answer is what it reports, or else its last result."""
+    checked = require_runnable(run, plan)
+    checked.note_as_plan(run, version=1, reason="The first plan.")
     context: Context = {}
-    run_steps(run, plan.steps, context, workers=workers, executor=executor)
-    return context[plan.steps[-1].id]
+    return run_steps(run, checked.plan.body, context, workers=workers, executor=executor)

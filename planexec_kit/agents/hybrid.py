@@ -7,10 +7,12 @@ from planexec_kit.agents.plan_and_execute import pursue_goal
 from planexec_kit.agents.planner import Planner
 from planexec_kit.agents.prompts import PROMPTS, Prompts, task_text
 from planexec_kit.agents.react import ReactLoop, opening
+from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import NoProgress
+from planexec_kit.runtime.values import show
 
 
 def hybrid(
@@ -28,14 +30,17 @@ def hybrid(
     return pursue_goal(planner, replan)
 
 
-def react_on_step(planner: Planner, key: str, step: Step) -> Any:
+def react_on_step(planner: Planner, key: str, step: Step, given: Context) -> Any:
     """Do one step by ReAct. It sees the goal and the results so far, but not the later steps."""
-    run, prompts, progress = planner.run, planner.prompts, planner.progress
+    run, prompts, results = planner.run, planner.prompts, planner.results
+    context = planner.progress.context  # it lacks what an arm or a round has set so far
+    newer = [f"{name} -> {show(v)}" for name, v in given.items() if context.get(name, ...) is not v]
+    so_far = "\n".join([results.so_far(), *newer])
     task = (
-        f"{task_text(run.goal, run.tools.values())}\n\nResults so far:\n{progress.evidence()}\n\n"
+        f"{task_text(run.goal, run.tools.values())}\n\nResults so far:\n{so_far}\n\n"
         f"{prompts.one_step} {step.description or step.id}"
     )
-    loop = ReactLoop(run, prompts, opening(prompts, task), f"{key}/", dict(progress.context))
+    loop = ReactLoop(run, prompts, opening(prompts, task), f"{key}/", given)
     try:
         ending = Event(outcome="ok", value=loop.until_answer())
         if loop.wanted_a_tool and not loop.succeeded:  # so its answer is an apology or a guess
@@ -44,5 +49,5 @@ def react_on_step(planner: Planner, key: str, step: Step) -> Any:
     except NoProgress as why:
         ending = Event(outcome="error", error=why.reason, cause=why.cause)
     finally:
-        progress.side_evidence += loop.evidence
+        results.aside += loop.evidence
     return run.close_step(key, step, ending)

@@ -5,6 +5,8 @@ from concurrent.futures import Executor
 from planexec_kit.agents.planner import Planner
 from planexec_kit.agents.prompts import PROMPTS, Prompts, write_answer
 from planexec_kit.errors import UsageError
+from planexec_kit.plans.plan import steps_in
+from planexec_kit.plans.statements import Statement
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, GoalChanged, Stopped
 
@@ -40,7 +42,7 @@ def pursue_goal(planner: Planner, replan: str) -> str:
         try:
             planner.plan_for_goal()
             gave_up = follow_plan(planner, replan)
-            answer = write_answer(planner.run, planner.prompts, planner.progress.final_evidence())
+            answer = write_answer(planner.run, planner.prompts, planner.results.final())
             if gave_up:
                 raise gave_up.with_answer(answer)
             return answer
@@ -50,9 +52,9 @@ def pursue_goal(planner: Planner, replan: str) -> str:
 
 def follow_plan(planner: Planner, replan: str) -> Stopped | None:
     """Run the remaining steps, replanning as the policy says. Returns why, if it gives up."""
-    while steps := planner.progress.remaining:
+    while lines := planner.progress.remaining:
         try:
-            planner.carry_out(steps[:1] if replan == "every_step" else steps)
+            planner.carry_out(up_to_second_step(lines) if replan == "every_step" else lines)
         except Blocked:
             if replan == "never":
                 planner.run.check_goal()
@@ -63,6 +65,12 @@ def follow_plan(planner: Planner, replan: str) -> Stopped | None:
             if replan == "every_step":
                 planner.replan_after_step()
     return None
+
+
+def up_to_second_step(lines: list[Statement]) -> list[Statement]:
+    """A whole branch or loop counts as one step, and a line that calls no tool as none."""
+    with_steps = [place for place, line in enumerate(lines) if steps_in([line])]
+    return lines[: with_steps[1]] if len(with_steps) > 1 else lines
 
 
 def check_policy(replan: str) -> None:

@@ -23,7 +23,7 @@ def plan_mode(
     planner = Planner(run, prompts, replans_left=max_replans, review=True)
     with run.read_only():
         planner.findings = findings = explore(run, prompts)
-    planner.progress.side_evidence += [f"(before the plan ran) {found}" for found in findings]
+    planner.results.aside += [f"(before the plan ran) {found}" for found in findings]
     return pursue_goal(planner, replan)
 
 

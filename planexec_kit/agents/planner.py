@@ -2,19 +2,24 @@
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass, field
-from itertools import count
+from dataclasses import dataclass, field, replace
+from itertools import count, pairwise
 from typing import NoReturn
 
-from planexec_kit.agents.drafts import Draft, number_writes, read_draft, require_runnable
+from planexec_kit.agents.drafts import Draft, read_draft, require_runnable
+from planexec_kit.agents.joining import number_writes
 from planexec_kit.agents.progress import UNDECIDED, Progress
-from planexec_kit.agents.prompts import Prompts, conversation, exchange, task_text
-from planexec_kit.errors import UsageError
-from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.agents.prompts import Prompts, conversation, exchange, prompts_for, task_text
+from planexec_kit.agents.results import Results
+from planexec_kit.agents.rounds import Rounds
+from planexec_kit.errors import OldRecording, UsageError
+from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.plan import Plan, Report, Step, has_vague_step, is_plain, steps_in
+from planexec_kit.plans.statements import Statement
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.scheduler import Delegate, run_steps
-from planexec_kit.runtime.signals import Blocked, Failed, NoProgress, Stopped
+from planexec_kit.runtime.signals import Blocked, Failed, ModelFailed, NoProgress, Stopped
+from planexec_kit.runtime.walk import Delegate, Walk
 
 
 @dataclass
@@ -35,36 +40,49 @@ class Planner:
     def __post_init__(self) -> None:
         if not all(isinstance(n, int) and n >= 0 for n in (self.max_repairs, self.replans_left)):
             raise UsageError("max_replans and max_repairs are whole numbers from 0 up.")
-        self.progress = Progress(self.run)
+        self.prompts, self.progress = prompts_for(self.run, self.prompts), Progress(self.run)
+        self.results, self.rounds = Results(self.progress), Rounds(self.progress)
 
     def plan_for_goal(self) -> None:
         """Write the first plan, or the one that a changed goal needs."""
         messages, reason = self.first_request(self.findings), "The first plan."
         if self.progress.version:
             self.progress.repeated.clear()  # what the old goal wanted twice, this one may not
+            self.rounds.forget()
             messages = self.replan_request(self.prompts.goal_changed)
             reason = f"The goal changed to: {self.run.goal}"
         elif self.given is not None:
             return self.adopt(require_runnable(self.run, self.given, vague_ok=True), reason)
         for _ in range(1 + self.max_repairs):
-            draft = self.draft(messages)
+            try:
+                draft = self.draft(messages)
+            except ModelFailed as why:
+                if self.drafts > 1 or not self.falls_back(why):
+                    raise
+                return self.plan_for_goal()
             if not draft.problems:
                 return self.adopt(draft, reason)
         self.run.check_goal()
         raise Failed(f"The planner wrote no usable plan, so none of it ran. {draft.problems[0]}")
+
+    def falls_back(self, why: ModelFailed) -> bool:
+        """A recording of release 0.1 may hide behind a function, until it misses a request."""
+        before = self.prompts
+        if isinstance(why.__cause__, OldRecording):
+            self.prompts, self.drafts = before.as_released(), 0
+        return self.prompts != before
 
     def replan_after_block(self) -> Stopped | None:
         """Settle a choice or find a way round the failed steps. Or else return why it cannot."""
         reason, messages = self.progress.why_blocked, self.replan_request(self.prompts.blocked)
         while self.replans_left > 0:
             draft = self.draft(messages)
+            lines = self.progress.new_lines(draft.plan)
             if draft.problems:
                 self.replans_left -= 1
-            elif (
-                len(draft.plan.steps) == len(self.progress.finished) and not self.progress.at_choice
-            ):
+            elif not steps_in(lines) and not self.progress.at_choice:
                 return Stopped(f"The replanner found no way round. {reason}")
-            elif self.fingerprint(draft.plan) in self.tried:
+            elif self.fingerprint(lines) in self.tried:
                 return NoProgress(f"No progress: the replanner repeats calls that failed. {reason}")
             else:
                 if self.is_change(draft.plan):
@@ -81,7 +99,8 @@ class Planner:
                 self.replans_left -= 1
             elif self.is_change(draft.plan):
                 self.replans_left -= 1
-                self.adopt(draft, f'Reconsidered after step "{self.progress.finished[-1].id}".')
+                last = steps_in(self.progress.finished)[-1]
+                self.adopt(draft, f'Reconsidered after step "{last.id}".')
 
     def draft(self, messages: list[Message]) -> Draft:
         """Ask once. Any problems are added to the messages, ready for the next try."""
@@ -93,7 +112,9 @@ class Planner:
         elif reply.cut_off:
             draft = Draft.unreadable("The reply was cut off. Write a shorter plan.")
         else:
-            draft = read_draft(reply.final, self.progress, vague_ok=bool(self.delegate))
+            draft = read_draft(
+                reply.final, self.progress, bool(self.delegate), self.prompts.programs
+            )
         draft.note(self.run, key)
         if draft.problems:
             listing = "\n".join(f"- {problem}" for problem in draft.problems[:3])
@@ -103,33 +124,35 @@ class Planner:
     def first_request(self, findings: Sequence[str] = ()) -> list[Message]:
         found = ["Already looked up:", *findings] if findings else []
         task = [
-            task_text(self.run.goal, self.run.tools.values()),
+            task_text(self.run.goal, self.run.tools.values(), deep=self.prompts.programs),
             *found,
             self.prompts.plan_request,
         ]
         return conversation(self.prompts.planner, *self.prompts.planner_examples, "\n".join(task))
 
     def replan_request(self, news: str) -> list[Message]:
-        plan = "\n".join(f"{n}. {step}" for n, step in enumerate(self.progress.plan.steps, start=1))
-        results = f"Results so far:\n{self.progress.evidence()}\n\n{news}"
+        plan = f"```python\n{self.progress.plan}\n```"
+        if not self.prompts.programs:
+            plan = "\n".join(f"{n}. {line}" for n, line in enumerate(self.progress.plan.body, 1))
+        results = f"Results so far:\n{self.results.so_far()}\n\n{news}"
         return [*self.first_request(), *exchange(plan, results)]
 
     def adopt(self, draft: Draft, reason: str) -> None:
         version = self.progress.version + 1
         if self.review:
             draft = self.reviewed(draft, version)
-        plan, nth = draft.plan, draft.nth
+        plan, progress = draft.plan, self.progress
         if version == 1:
-            numbers = zip(plan.steps, number_writes(self.progress, plan.steps), strict=True)
-            nth = {step.id: number for step, number in numbers if number > 1}
-        details = {"version": version, "reason": reason, "unread": draft.unread, "nth": nth}
-        self.run.note(f"plan/{version}", "plan", str(plan), **details)
-        self.progress.take_up(plan, nth)
-        self.tried.append(self.fingerprint(plan))
+            numbers = zip(plan.body, number_writes(progress, plan.body), strict=True)
+            draft = replace(draft, nth={line.label: nth for line, nth in numbers if nth > 1})
+        origins = {} if is_plain(plan.body) else {"origins": progress.origins(plan)}
+        draft.note_as_plan(self.run, version, reason=reason, **origins)
+        progress.take_up(plan, draft.nth)
+        self.tried.append(self.fingerprint(progress.remaining))
 
     def reviewed(self, draft: Draft, version: int) -> Draft:
         """The plan that a person wants run. Approving it grants no permission to write."""
-        to_do = Plan([step for step in draft.plan.steps if step.id not in self.progress.context])
+        to_do = Plan(self.progress.new_lines(draft.plan))
         request = f'Run this plan? Answer "approve", "reject", or your own steps.\n{to_do}'
         key, question, retries = f"review:{version}", request, count(2)
         while True:
@@ -151,33 +174,39 @@ class Planner:
                     return edited
                 question = f"Your steps cannot run. {edited.problems[0]}\n{request}"
 
-    def carry_out(self, steps: Sequence[Step]) -> None:
+    def carry_out(self, lines: Sequence[Statement]) -> None:
         """Put the steps' results in the context, or raise `Blocked` at a failure or a choice."""
-        progress, delegate = self.progress, self.delegate or leave_open
+        # A delegate is told the results so far, so one walk ends where its step comes.
+        starts = [n for n, line in enumerate(lines) if n and self.delegate and has_vague_step(line)]
+        for start, end in pairwise([0, *starts, len(lines)]):
+            self.walk(lines[start:end])
+
+    def walk(self, lines: Sequence[Statement]) -> None:
+        progress = self.progress
+        walk = Walk(self.run, lines, progress.context, self.workers, self.executor)
+        walk.version, walk.delegate = progress.version, self.delegate or leave_open
+        walk.memory = self.rounds.begin_walk()
         try:
-            run_steps(
-                self.run,
-                steps,
-                progress.context,
-                progress.version,
-                self.workers,
-                self.executor,
-                delegate,
-                progress.nth,
-            )
+            walk.to_the_end()
         except Blocked as block:
-            progress.record_errors(block.errors)
-            raise
+            if not all(isinstance(place.line, Report) for place, _ in walk.trail.held_up):
+                progress.errors = block.errors
+                raise
+            walk.trail.finished = list(lines)  # the writer can do without a report
+        finally:
+            progress.take_in(walk.trail)
+            self.results.take_in(lines, walk.trail)
+            self.rounds.trails.append(walk.trail)
 
     def is_change(self, plan: Plan) -> bool:
-        return self.fingerprint(plan) != self.fingerprint(self.progress.plan)
+        new, old = self.progress.new_lines(plan), self.progress.remaining
+        return self.fingerprint(new) != self.fingerprint(old)
 
-    def fingerprint(self, plan: Plan) -> object:
-        """What running this plan now would mean: these calls, starting from these results."""
-        context = self.progress.context
-        calls = [self.progress.call_of(step) for step in plan.steps if step.id not in context]
-        return {repr(value) for value in context.values()}, calls
+    def fingerprint(self, lines: Sequence[Statement]) -> object:
+        """What running these lines now would mean: these calls, starting from these results."""
+        calls = [self.progress.call_of(line) for line in lines if not isinstance(line, Report)]
+        return {repr(value) for value in self.progress.context.values()}, calls
 
 
-def leave_open(key: str, step: Step) -> NoReturn:
+def leave_open(key: str, step: Step, given: Context) -> NoReturn:
     raise Blocked({step.id: UNDECIDED})

@@ -1,14 +1,18 @@
 """Where a planning agent stands: the plan in force, the results so far, and which still hold."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from planexec_kit.plans.arguments import Context, write_argument
-from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.plans.arguments import Context, references, write_argument
+from planexec_kit.plans.bounds import TooMuch
+from planexec_kit.plans.plan import Plan, Step, steps_in
+from planexec_kit.plans.statements import Statement, every
 from planexec_kit.runtime import values
 from planexec_kit.runtime.events import Event, Key, identity
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked
+from planexec_kit.runtime.trail import Made, Trail, in_order
 
 UNDECIDED = "It names no tool, and this agent may not replan to settle it."
 
@@ -19,27 +23,46 @@ class Progress:
     plan: Plan = field(default_factory=lambda: Plan([]))
     version: int = 0
     context: Context = field(default_factory=dict)
+    keys: dict[str, str] = field(default_factory=dict)  # a line's label -> its key, with no round
+    done: set[str] = field(default_factory=set)  # the keys of the finished unindented lines
+    calls: defaultdict[str, list[Made]] = field(default_factory=lambda: defaultdict(list))  # by key
     errors: dict[str, str] = field(default_factory=dict)  # of the plan in force, by step id
-    side_evidence: list[str] = field(default_factory=list)  # failed calls, and those inside a step
-    keys: dict[str, str] = field(default_factory=dict)  # step id -> the key that it runs under
     repeated: list[tuple[Step, int]] = field(default_factory=list)  # writes wanted twice or more
     listed_after: dict[str, list[Step]] = field(default_factory=dict)  # see `nth`
 
     def take_up(self, plan: Plan, nth: dict[str, int]) -> None:
-        made = [step for step in self.finished if self.writes(step)]
-        waiting = {self.call_of(step) for step in self.remaining if self.writes(step) and step.uses}
-        self.listed_after = dict.fromkeys(waiting, made)
+        """The plan starts with the finished lines, which keep the keys that they ran under."""
+        made = [line for line in self.finished if type(line) is Step and self.writes(line)]
+        waiting = [line for line in self.remaining if self.writes(line) and references(line.inputs)]
+        self.listed_after = dict.fromkeys(map(self.call_of, waiting), made)
+        origins = self.origins(plan)
         self.plan, self.version, self.errors = plan, self.version + 1, {}
-        self.keys |= {step.id: str(Key(str(self.version), step.id)) for step in self.remaining}
-        self.repeated += [(step, nth[step.id]) for step in plan.steps if step.id in nth]
+        self.keys = {line.label: f"{self.version}/{line.label}" for line in every(plan.body)}
+        self.keys |= origins
+        self.repeated += [(step, nth[step.label]) for step in plan.steps if step.label in nth]
+
+    def take_in(self, trail: Trail) -> None:
+        """What a walk through some of the remaining lines has done."""
+        self.done.update(self.keys[line.label] for line in trail.finished)
+        for made in in_order(trail.made):
+            self.calls[self.keys[made.place.line.label]].append(made)
+
+    def origins(self, plan: Plan) -> dict[str, str]:
+        """The key of each finished line, by its label in the next plan."""
+        pairs = zip(every(plan.body), every(self.finished), strict=False)
+        return {new.label: self.keys[old.label] for new, old in pairs}
 
     @property
-    def finished(self) -> list[Step]:
-        return [step for step in self.plan.steps if step.id in self.context]
+    def finished(self) -> list[Statement]:
+        return [line for line in self.plan.body if self.keys[line.label] in self.done]
 
     @property
-    def remaining(self) -> list[Step]:
-        return [step for step in self.plan.steps if step.id not in self.context]
+    def remaining(self) -> list[Statement]:
+        return [line for line in self.plan.body if self.keys[line.label] not in self.done]
+
+    def new_lines(self, plan: Plan) -> list[Statement]:
+        """What the next plan has after the finished lines."""
+        return list(plan.body[len(self.finished) :])
 
     @property
     def at_choice(self) -> bool:
@@ -49,57 +72,39 @@ class Progress:
     @property
     def why_blocked(self) -> str:
         if self.at_choice:
-            return f'Step "{next(iter(self.errors))}" is a choice that depends on the results.'
+            name = Key("", next(iter(self.errors))).label
+            return f'Step "{name}" is a choice that depends on the results.'
         return Blocked(self.errors).reason
 
-    def record_errors(self, errors: dict[str, str]) -> None:
-        self.errors = errors
-        for step in self.plan.steps:
-            if errors.get(step.id, UNDECIDED) != UNDECIDED:
-                what = step.call if step.tool else step.description
-                if (setback := f"{what} FAILED: {errors[step.id]}") not in self.side_evidence:
-                    self.side_evidence.append(setback)
+    # When are two lines the same?
 
-    def evidence(self) -> str:
-        """Each finished step with its result, then each call that failed."""
-        shown = [(step, values.show(self.context[step.id])) for step in self.finished]
-        called = [f"{step.id} = {step.call} -> {text}" for step, text in shown if step.tool]
-        said = [f"{s.id} (in the assistant's words) -> {text}" for s, text in shown if not s.tool]
-        return "\n".join([*called, *self.side_evidence, *said]) or "(none)"
+    def writes(self, line: Statement) -> bool:
+        tools = self.run.tools
+        return any(step.tool in tools and tools[step.tool].writes for step in steps_in([line]))
 
-    def final_evidence(self) -> str:
-        """The evidence, with a warning if the plan was cut short."""
-        skipped = [step for step in self.remaining if step.tool and step.id not in self.errors]
-        warning = [f"{step.call} was NOT RUN, so its result is unknown." for step in skipped]
-        if self.remaining:
-            warning.append("Nothing else was done.")
-        return "\n".join([self.evidence(), *warning])
-
-    # When are two steps the same?
-
-    def writes(self, step: Step) -> bool:
-        return step.tool in self.run.tools and self.run.tools[step.tool].writes
-
-    def call_of(self, step: Step) -> str:
-        """What a step says, whether its arguments are passed by position or by name."""
-        if step.tool is None:
-            return step.description
+    def call_of(self, line: Statement) -> str:
+        """What a line says. It makes no difference whether arguments go by position or by name."""
+        if not isinstance(line, Step):
+            blocks = [list(map(self.call_of, block)) for block in line.blocks]
+            return f"{line.head} {blocks}"
+        if line.tool is None:
+            return line.description
         try:
-            bound = self.run.tools[step.tool].bind(step.args, step.kwargs)
+            bound = self.run.tools[line.tool].bind(line.args, line.kwargs)
         except (KeyError, TypeError):
-            return step.call
-        return step.tool + write_argument(dict(sorted(bound.items())))
+            return line.call
+        return line.tool + write_argument(dict(sorted(bound.items())))
 
-    def effect(self, step: Step) -> str:
+    def effect(self, step: Step, given: Context | None = None) -> str:
         """The same, with the results so far filled in if it has all that it needs."""
         try:
             tool = self.run.tools[step.tool or ""]
-            args = values.recorded_arguments(tool, values.arguments_for(tool, step, self.context))
-        except (KeyError, ValueError):
+            arguments = values.arguments_for(tool, step, self.context if given is None else given)
+        except (KeyError, ValueError, TooMuch):
             return self.call_of(step)
-        return identity(Event(tool=step.tool, args=args))
+        return identity(Event(tool=step.tool, args=values.recorded_arguments(tool, arguments)))
 
-    def nth(self, step: Step) -> int:
+    def nth(self, step: Step, given: Context) -> int:
         """Which of the writes like it this is, now that its arguments are known.
 
         If a plan had `pay(20)` and then `pay(bill.total)`, a replan's `pay(bill.total)` is still
@@ -107,25 +112,32 @@ class Progress:
         """
         known = max((number for other, number in self.repeated if other is step), default=1)
         earlier = self.listed_after.get(self.call_of(step), []) if self.listed_after else []
-        return max(known, 1 + sum(self.effect(other) == self.effect(step) for other in earlier))
+        return max(known, 1 + sum(self.effect(one) == self.effect(step, given) for one in earlier))
 
-    # Does a finished step still hold? These read the whole journal, so ask only about a new reply.
+    # Does a finished line still hold? These read the whole journal, so ask only about a new reply.
 
-    def write_still_holds(self, write_id: str, retold: Iterable[str]) -> bool:
-        """Whether no later write may have undone this one, but for those that a list retells."""
-        known = {self.first_made(name)["key"] for name in retold}
-        later = self.run.state.may_have_undone(self.first_made(write_id))
+    def writes_still_hold(self, line: Statement, retold: Iterable[Statement]) -> bool:
+        """Whether no later write may have undone this line's, but for those that a list retells."""
+        known = {write["key"] for write in self.writes_made(retold)}
+        others = (write for write, _ in self.run.state.writes_in_order if write["key"] not in known)
+        if next(others, None) is None:
+            return True
+        later = (
+            w for made in self.writes_made([line]) for w in self.run.state.may_have_undone(made)
+        )
         return all(write["key"] in known for write in later)
 
-    def first_made(self, step_id: str) -> Event:
-        result = self.run.state.records[self.keys[step_id]]
-        return self.run.state.records[result.get("reused", result["key"])]
+    def writes_made(self, lines: Iterable[Statement]) -> list[Event]:
+        """Where each write of these finished lines was first made."""
+        records, calls = self.run.state.records, self.calls
+        made = [records[c.key] for step in steps_in(lines) for c in calls[self.keys[step.label]]]
+        return [records[each.get("reused", each["key"])] for each in made if each["writes"]]
 
-    def fresh_read(self, step: Step) -> str | None:
+    def fresh_read(self, step: Statement) -> str | None:
         """The id of a finished step that made this read, with no write since."""
-        state, call = self.run.state, self.call_of(step)
-        alike = [done.id for done in self.finished if self.call_of(done) == call]
-        fresh = [name for name in alike if state.positions[self.keys[name]] > state.last_write]
-        if self.writes(step) or not fresh:
+        if type(step) is not Step or self.writes(step):
             return None
-        return step.id if step.id in fresh else fresh[-1]
+        state, call = self.run.state, self.call_of(step)
+        alike = [done for done in self.finished if self.call_of(done) == call]
+        fresh = [s.id for s in alike if state.positions[self.keys[s.label]] > state.last_write]
+        return step.id if step.id in fresh else next(reversed(fresh), None)

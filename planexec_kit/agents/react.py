@@ -8,9 +8,9 @@ from dataclasses import dataclass, field, replace
 from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation, task_text, write_answer
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.arguments import Context
-from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.parsing import read_plan
 from planexec_kit.plans.plan import Step
+from planexec_kit.plans.programs import read_notation
 from planexec_kit.runtime.events import Key
 from planexec_kit.runtime.model import Message, Reply
 from planexec_kit.runtime.run import Run
@@ -207,7 +207,7 @@ def read_action(said: str, start: int, tools: Collection[str], prompts: Prompts)
     """The first call in what a model said from `start` on."""
     has_call = re.search(r"\w[(（]", said[start:])
     try:
-        plan = read_plan(said[start:], {*tools, "print"})
+        plan = read_plan(said[start:], {*tools, "print"}, programs=False)
     except PlanError as error:
         return Turn(said, fault=f"{error if has_call else prompts.no_call} {prompts.turn_form}")
     if not plan.steps or plan.steps[0].tool is None:

@@ -16,8 +16,8 @@ def rewoo(
     planner.plan_for_goal()
     progress = planner.progress
     try:
-        planner.carry_out(progress.plan.steps)
+        planner.carry_out(progress.plan.body)
     except Blocked:
-        partial_answer = write_answer(run, prompts, progress.final_evidence())
+        partial_answer = write_answer(run, prompts, planner.results.final())
         raise Failed(progress.why_blocked, partial_answer) from None
-    return write_answer(run, prompts, progress.final_evidence())
+    return write_answer(run, prompts, planner.results.final())

@@ -58,7 +58,8 @@ def evidence(events: Events) -> Evidence:
 
 def what_changed(result: Event) -> str:
     if result["outcome"] == "reused":
-        return f'Nothing: this write was already done as "{result["reused"]}".'
+        kind = "write" if result["writes"] else "read"
+        return f'Nothing: this {kind} was already done as "{result["reused"]}".'
     if result["outcome"] == "unverified":
         return f"Nothing is known: {result['error']}"
     if result["outcome"] not in SUCCESS:
@@ -67,6 +68,8 @@ def what_changed(result: Event) -> str:
     gained = f"{result['step']} = {show(result['value'], 200)}"
     if result["tool"] is None:
         return f"In the model's words, {gained}"
+    if result.get("by_model"):
+        return f"In a model's judgement, {gained}"
     if result.get("own"):
         return f"In the agent's own notes: {show(result['value'], 400)}"
     if result.get("confirmed_by"):

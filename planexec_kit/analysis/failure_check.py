@@ -13,6 +13,9 @@ from planexec_kit.analysis import history
 from planexec_kit.analysis.claims import singular_words, unmade_writes
 from planexec_kit.analysis.figures import figures, figures_in, figures_outside
 from planexec_kit.analysis.metrics import successes, tool_calls
+from planexec_kit.plans.arguments import Argument, Comprehension, Operation, Ref, pieces_of
+from planexec_kit.plans.plan import Step
+from planexec_kit.plans.statements import Assign, every
 from planexec_kit.runtime.events import SUCCESS, Event, Events, Key, cause_of, identity
 from planexec_kit.runtime.values import leaves, values_in
 
@@ -142,7 +145,7 @@ def loops(events: Events) -> Iterator[Finding]:
     for call in tool_calls(events):
         if call["writes"] and call["outcome"] == "ok":
             seen = Counter([attempt_and_outcome(call)])  # the world has moved on
-        elif call["key"] not in retried:  # a person asked for those
+        elif call["key"] not in retried and not Key.parse(call["key"]).rounds:  # those are meant
             attempt = attempt_and_outcome(call)
             seen[attempt] += 1
             if seen[attempt] == LOOP:
@@ -174,13 +177,40 @@ def supported(
     sources += [event["answer"] for event in history.of_kind(events, "decision")]
     for call in tool_calls(events):
         value = call.get("value")
-        if call["key"] in leave_out or call["outcome"] in ("invalid", "unknown_tool"):
+        if (
+            call["key"] in leave_out
+            or call["outcome"] in ("invalid", "unknown_tool")
+            or call.get("by_model")
+        ):
             continue
         sources += [value, call.get("error"), len(value) if isinstance(value, list) else None]
         sources += [name for name, _ in leaves(value)]
         if trust_writes and call["writes"] and call["outcome"] == "ok":
             sources.append(call["args"])  # what was written is now so
-    return figures_in(sources)
+    return figures_in(sources) | worked_out(events)
+
+
+def worked_out(events: Events) -> set[str]:
+    """The figures that a plan counted or calculated. Those that its text has are the model's."""
+    walks = history.notes(events, "progress")
+    counts = [[note["rounds"], note.get("arms"), note.get("reports")] for note in walks]
+    return figures_in(counts) - written_in_plans(events) if walks else set()
+
+
+def written_in_plans(events: Events) -> set[str]:
+    """The figures in the arguments of calls and reports, as opposed to those in tests and sums."""
+    lines = (line for version in history.plans(events) for line in every(version.plan.body))
+    given = (line.inputs for line in lines if isinstance(line, Step | Assign))
+    return figures_in([literal for inputs in given for literal in literals(inputs)]) - figures_in(
+        [0, 1]
+    )
+
+
+def literals(argument: Argument) -> list[Any]:
+    if isinstance(argument, Ref | Operation | Comprehension):
+        return []
+    inner = [literal for piece in pieces_of(argument) for literal in literals(piece)]
+    return [argument] if isinstance(argument, str | int | float) else inner
 
 
 def unsupported_figures(text: str, events: Events) -> list[str]:
@@ -204,9 +234,15 @@ def unsupported_writes(events: Events) -> Iterator[Finding]:
     if not history.of_kind(events, "model"):
         return
     known = supported(events, trust_writes=False)
+    written = written_in_plans(events) if history.notes(events, "progress") else None
+    told = set()
     for call in successes(events):
         texts = [str(leaf) for _, leaf in leaves(call["args"])] if call["writes"] else []
-        if unknown := figures_outside(known, " ; ".join(texts)):
+        unknown = figures_outside(known, " ; ".join(texts))
+        if written is not None and Key.parse(call["key"]).version:  # the rest were calculated
+            unknown = [figure for figure in unknown if figures(figure) & written]
+        if unknown and (call["call"], *unknown) not in told:
+            told.add((call["call"], *unknown))
             listing = ", ".join(unknown[:10])
             yield Finding(call["key"], f"Sent to {call['tool']}, but in no tool result: {listing}.")
 

@@ -4,9 +4,18 @@ from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.plan import Plan, Step
-from planexec_kit.runtime.events import Event, Events, ending, of_kind, requests, results, standing
+from planexec_kit.plans.statements import Statement
+from planexec_kit.runtime.events import (
+    Event,
+    Events,
+    ending,
+    of_kind,
+    plan_in,
+    requests,
+    results,
+    standing,
+)
 
 __all__ = ["Events", "ending", "of_kind", "requests", "results", "standing"]  # and what follows
 
@@ -34,7 +43,7 @@ class PlanVersion:
 
 def plans(events: Events) -> list[PlanVersion]:
     return [
-        PlanVersion(note["version"], read_notation(note["text"]), note["reason"])
+        PlanVersion(note["version"], plan_in(note), note["reason"])
         for note in notes(events, "plan")
     ]
 
@@ -52,7 +61,7 @@ def drafts(events: Events) -> list[Draft]:
     return [
         Draft(
             note["key"],
-            read_notation(note["text"]) if note["text"] else None,
+            plan_in(note) if note["text"] else None,
             [Problem(**problem) for problem in note["problems"]],
         )
         for note in notes(events, "draft")
@@ -69,12 +78,41 @@ class Change:
 
 
 def change(old: Plan, new: Plan) -> Change:
-    before, after = ({(step.id, step.call) for step in plan.steps} for plan in (old, new))
+    before, after = (set(map(likeness, plan.steps)) for plan in (old, new))
     return Change(
-        kept=[step for step in new.steps if (step.id, step.call) in before],
-        dropped=[step for step in old.steps if (step.id, step.call) not in after],
-        added=[step for step in new.steps if (step.id, step.call) not in before],
+        kept=[step for step in new.steps if likeness(step) in before],
+        dropped=[step for step in old.steps if likeness(step) not in after],
+        added=[step for step in new.steps if likeness(step) not in before],
     )
+
+
+def likeness(line: Statement) -> str:
+    """What makes it the same line in two plans. In a block, `step3` may have become `step4`."""
+    return line.call if isinstance(line, Step) and line.is_nested else line.head
+
+
+@dataclass(frozen=True)
+class Walked:
+    """What came of the lines that call no tool, each under its key, such as "1/for~1"."""
+
+    rounds: dict[str, list[int]]  # of a loop: how many are done, and how many it has
+    arms: dict[str, list[int]]  # of a branch: how often its test held, and how often not
+    errors: dict[str, str]
+    passed: set[str]  # those that a walk came to before it ended
+
+
+def walked(events: Events) -> Walked:
+    found = Walked({}, {}, {}, set())
+    for event in events:
+        if event.get("kind") == "progress":
+            plan = f"{event['version']}/"
+            found.rounds.update({plan + label: each for label, each in event["rounds"].items()})
+            found.arms.update({plan + label: each for label, each in event.get("arms", {}).items()})
+            for label in event.get("passed", ()):
+                found.passed.add(plan + label)
+                found.errors.pop(plan + label, None)
+            found.errors.update({plan + label: e for label, e in event.get("errors", {}).items()})
+    return found
 
 
 @dataclass(frozen=True)

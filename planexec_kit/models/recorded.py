@@ -9,15 +9,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from planexec_kit.errors import ModelError
+from planexec_kit.errors import ModelError, OldRecording
 from planexec_kit.models.live import LiveModel
 from planexec_kit.runtime import json_lines
 from planexec_kit.runtime.model import Message, Reply
 
 Record = dict[str, Any]  # One line of a recording: a request and its reply.
 
-FORMAT, VERSION = "planexec-recording", 1
-HEADER = json_lines.encode({"format": FORMAT, "version": VERSION})
+FORMAT, VERSION = "planexec-recording", 2
+# The two differ only in whose requests they hold: version 1 has those of release 0.1's prompts.
+HEADERS = {number: json_lines.encode({"format": FORMAT, "version": number}) for number in (1, 2)}
+HEADER = HEADERS[VERSION]
 FIELDS: dict[str, Any] = {
     "key": str,
     "reply": str,
@@ -37,7 +39,8 @@ class RecordedModel:
     def __init__(self, path: str | os.PathLike[str], live: LiveModel | None = None) -> None:
         self.path = Path(path).absolute()
         self.live = live
-        self._records, _ = _read(self.path)
+        self._records, content = _read(self.path)
+        self.recording_version = _version_of(content)
 
     def __call__(self, messages: list[Message]) -> Reply:
         key = request_key(messages)
@@ -63,7 +66,7 @@ class RecordedModel:
 
     def _record(self, key: str, messages: list[Message]) -> Record:
         if self.live is None:
-            raise ModelError(
+            raise (OldRecording if self.recording_version == 1 else ModelError)(
                 f'The recording "{self.path.stem}" has no reply to this request. It holds only '
                 "the requests as first written, so a changed goal, tool or prompt needs a live "
                 "model: set PLANEXEC_MODEL and PLANEXEC_BASE_URL (see docs/live-models.md), or "
@@ -112,11 +115,12 @@ def prune(path: str | os.PathLike[str], keep: Collection[str]) -> int:
     """Remove the replies whose keys are not in `keep`, and return how many went."""
     path = Path(path)
     with _writing(path):
-        records, _ = _read(path)
+        records, content = _read(path)
         kept = [record for key, record in records.items() if key in keep]
         if len(kept) < len(records):
             draft = path.with_suffix(".part")
-            draft.write_bytes(HEADER + b"".join(map(json_lines.encode, kept)))
+            header = HEADERS[_version_of(content)]
+            draft.write_bytes(header + b"".join(map(json_lines.encode, kept)))
             draft.replace(path)
     return len(records) - len(kept)
 
@@ -130,16 +134,18 @@ def _read(path: Path) -> tuple[dict[str, Record], bytes]:
     except OSError as error:
         raise ModelError(f"Cannot read the recording {path.name}: {error.strerror}.") from None
     whole, newline, last = content.rpartition(b"\n")
-    if json_lines.parse(last) is None and (whole or HEADER.startswith(last)):
+    if json_lines.parse(last) is None and (
+        whole or any(h.startswith(last) for h in HEADERS.values())
+    ):
         content = whole + newline
     lines = content.splitlines()
     header = json_lines.parse(lines[0] if lines else HEADER) or {}
     if header.get("format") != FORMAT:
         raise ModelError(f"Line 1 of {path.name} is not a recording's header. Check the path.")
-    if header.get("version") != VERSION:
+    if header.get("version") not in tuple(HEADERS):
         raise ModelError(
             f"Line 1 of the recording {path.name} gives format version {header.get('version')}, "
-            f"and this kit reads version {VERSION}. Update the kit."
+            f"and this kit reads versions up to {VERSION}. Update the kit."
         )
     records: dict[str, Record] = {}
     for number, line in enumerate(lines[1:], start=2):
@@ -152,6 +158,11 @@ def _read(path: Path) -> tuple[dict[str, Record], bytes]:
                 "Restore the file, or delete that line and record it again."
             )
     return records, content
+
+
+def _version_of(content: bytes) -> int:
+    header = json_lines.parse(content.partition(b"\n")[0]) or {}
+    return int(header.get("version", VERSION))
 
 
 @contextmanager

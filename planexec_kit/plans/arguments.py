@@ -1,6 +1,5 @@
-"""What a step's argument can be, how it is written, and how it is filled in from results."""
+"""What a step's argument can be, and how it is written."""
 
-import dataclasses
 import json
 import keyword
 import unicodedata
@@ -9,10 +8,28 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, TypeAlias
 
-from pydantic import BaseModel
-
 Context: TypeAlias = dict[str, Any]  # step id -> that step's result
-Argument: TypeAlias = Any  # a literal, a Ref, a Template, or a list or dict of arguments
+Argument: TypeAlias = (
+    Any  # a literal, one of the four classes below, or a list or dict of arguments
+)
+
+COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not")
+FUNCTIONS = ("len", "sum", "min", "max", "round", "sorted")
+BINDING = {  # how tightly an operator holds its operands, which says where brackets are needed
+    "if": 1,
+    "or": 2,
+    "and": 3,
+    "not": 4,
+    **dict.fromkeys(COMPARISONS, 5),
+    "+": 6,
+    "-": 6,
+    "*": 7,
+    "/": 7,
+    "//": 7,
+    "%": 7,
+    "negative": 8,
+}
+TIGHTEST = 9
 
 
 def is_name(text: object) -> bool:
@@ -50,16 +67,69 @@ class Ref:
 class Template:
     """Text with results set into it: `f"Order {order.id} is late"`."""
 
-    parts: tuple[str | Ref, ...]
+    parts: tuple[Argument, ...]  # texts, references and "format" operations
 
     def __str__(self) -> str:
         pieces = [
-            f"{{{part}}}"
-            if isinstance(part, Ref)
-            else write_argument(part)[1:-1].replace("{", "{{").replace("}", "}}")
+            write_argument(part)[1:-1].replace("{", "{{").replace("}", "}}")
+            if isinstance(part, str)
+            else f"{{{part}}}"
             for part in self.parts
         ]
         return f'f"{"".join(pieces)}"'
+
+
+@dataclass(frozen=True)
+class Operation:
+    """A value worked out from others: `invoice.amount * 1.02` has the operator "*"."""
+
+    operator: str  # from BINDING or FUNCTIONS, or "index", "slice" or "format"
+    operands: tuple[Argument, ...]
+
+    def __repr__(self) -> str:
+        operator, binding = self.operator, BINDING.get(self.operator, TIGHTEST)
+        first, *others = self.operands
+        rest = [bracketed(operand, binding + 1) for operand in others]
+        match operator:
+            case "if":
+                return f"{rest[0]} if {bracketed(first, binding + 1)} else {rest[1]}"
+            case "not" | "negative":
+                return ("not " if operator == "not" else "-") + bracketed(first, binding)
+            case "index" | "slice":
+                ends = ("" if end is None else write_argument(end) for end in others)
+                inside = ":".join(ends) if operator == "slice" else write_argument(others[0])
+                return f"{bracketed(first, TIGHTEST)}[{inside}]"
+            case "format":
+                return write_argument(first) + (f":{others[0]}" if others[0] else "")
+            case "sorted":
+                reverse = f", reverse={write_argument(others[0])}" if others else ""
+                return f"sorted({write_argument(first)}{reverse})"
+            case _ if operator in FUNCTIONS:
+                return f"{operator}({write_argument(self.operands)[1:-1]})"
+        left = bracketed(first, binding + 1 if operator in COMPARISONS else binding)
+        return f" {operator} ".join([left, *rest])
+
+
+@dataclass(frozen=True)
+class Comprehension:
+    """`[invoice.id for invoice in invoices if invoice.late]`. It calls no tool."""
+
+    item: Argument
+    name: str
+    items: Argument
+    test: Argument = True
+
+    def __repr__(self) -> str:
+        test = "" if self.test is True else f" if {bracketed(self.test, BINDING['or'])}"
+        items = bracketed(self.items, BINDING["or"])
+        return f"[{write_argument(self.item)} for {self.name} in {items}{test}]"
+
+
+def bracketed(argument: Argument, binding: int) -> str:
+    """The argument as text, in brackets if its own operator binds less tightly than this."""
+    text = write_argument(argument)
+    own = BINDING.get(argument.operator, TIGHTEST) if isinstance(argument, Operation) else TIGHTEST
+    return f"({text})" if own < binding else text
 
 
 def write_argument(argument: Argument) -> str:
@@ -77,89 +147,74 @@ def write_argument(argument: Argument) -> str:
     return str(argument) if isinstance(argument, Template) else repr(argument)
 
 
-def join_text(parts: Iterable[str | Ref]) -> Template | str:
+def join_text(parts: Iterable[Argument]) -> Template | str:
     """Texts and references as one argument: a Template, or plain text if there is no reference."""
-    joined: list[str | Ref] = []
+    joined: list[Argument] = []
     for is_text, group in groupby(filter(None, parts), lambda part: isinstance(part, str)):
         neighbours = list(group)
         joined += ["".join(map(str, neighbours))] if is_text else neighbours
-    if any(isinstance(part, Ref) for part in joined):
+    if not all(isinstance(part, str) for part in joined):
         return Template(tuple(joined))
     return "".join(map(str, joined))
+
+
+def pieces_of(argument: Argument) -> Iterable[Argument]:
+    """The arguments that stand directly inside this one."""
+    match argument:
+        case list() | tuple():
+            return argument
+        case dict():
+            return argument.values()
+        case Template(parts) | Operation(_, parts):
+            return parts
+        case Comprehension(item, _, items, test):
+            return items, test, item
+    return ()
 
 
 def references(argument: Argument) -> list[Ref]:
     """Every reference in an argument, however deep, in written order."""
     if isinstance(argument, Ref):
         return [argument]
-    if isinstance(argument, Template):
-        return references(argument.parts)
-    if isinstance(argument, dict):
-        return references(list(argument.values()))
-    if isinstance(argument, list | tuple):
-        return [ref for item in argument for ref in references(item)]
-    return []
+    if isinstance(argument, Comprehension):
+        inner = references([argument.test, argument.item])
+        return references(argument.items) + [ref for ref in inner if ref.name != argument.name]
+    return [ref for piece in pieces_of(argument) for ref in references(piece)]
+
+
+def is_literal(argument: Argument) -> bool:
+    """Whether its value stands in the plan as it is."""
+    is_worked_out = isinstance(argument, Ref | Template | Operation | Comprehension)
+    return not is_worked_out and all(map(is_literal, pieces_of(argument)))
+
+
+def calculates(argument: Argument) -> bool:
+    return isinstance(argument, Operation | Comprehension) or any(
+        map(calculates, pieces_of(argument))
+    )
+
+
+def functions_in(argument: Argument) -> set[str]:
+    """Which of `len`, `sum` and the like it uses."""
+    is_function = isinstance(argument, Operation) and argument.operator in FUNCTIONS
+    own = {argument.operator} if is_function else set()
+    return own.union(*map(functions_in, pieces_of(argument)))
 
 
 def renamed(argument: Argument, names: Mapping[str, str]) -> Argument:
     """The argument with its references pointed at other steps."""
-    if isinstance(argument, Ref):
-        return Ref(names.get(argument.name, argument.name), argument.path)
-    if isinstance(argument, Template):
-        return Template(tuple(renamed(argument.parts, names)))
-    if isinstance(argument, dict):
-        return {key: renamed(item, names) for key, item in argument.items()}
-    if isinstance(argument, list | tuple):
-        return [renamed(item, names) for item in argument]
+    match argument:
+        case Ref(name, path):
+            return Ref(names.get(name, name), path)
+        case Template(parts):
+            return Template(tuple(renamed(parts, names)))
+        case Operation(operator, operands):
+            return Operation(operator, tuple(renamed(operands, names)))
+        case Comprehension(item, name, items, test):
+            item, test = renamed([item, test], {**names, name: name})
+            return Comprehension(item, name, renamed(items, names), test)
+        case dict():
+            return {key: renamed(item, names) for key, item in argument.items()}
+        case list() | tuple():
+            return [renamed(item, names) for item in argument]
     return argument
-
-
-def resolve(argument: Argument, context: Mapping[str, Any]) -> Any:
-    """The argument with its references filled in. Results themselves are never searched."""
-    if isinstance(argument, Ref):
-        return look_up(argument, context)
-    if isinstance(argument, Template):
-        return "".join(str(resolve(part, context)) for part in argument.parts)
-    if isinstance(argument, dict):
-        return {key: resolve(item, context) for key, item in argument.items()}
-    if isinstance(argument, list | tuple):
-        return [resolve(item, context) for item in argument]
-    return argument
-
-
-def look_up(ref: Ref, context: Mapping[str, Any]) -> Any:
-    """The data that a reference names, or a LookupError that says what is there."""
-    if ref.name not in context:
-        raise LookupError(f'There is no result named "{ref.name}".')
-    value = context[ref.name]
-    for depth, key in enumerate(ref.path):
-        parts = parts_of(value)
-        try:
-            value = parts[key]
-        except (LookupError, TypeError):
-            holder = Ref(ref.name, ref.path[:depth])
-            raise LookupError(f"{holder} has no {key!r}. {contents(parts)}") from None
-    return value
-
-
-def parts_of(value: Any) -> Any:
-    """What a plan may reach inside a value: its data, never a method or a private attribute."""
-    if isinstance(value, BaseModel):
-        names = list(type(value).model_fields)
-    elif dataclasses.is_dataclass(value):
-        names = [field.name for field in dataclasses.fields(value)]
-    elif isinstance(value, tuple) and hasattr(value, "_fields"):
-        return dict(zip(value._fields, value, strict=True)) | dict(enumerate(value))
-    elif isinstance(value, Mapping):
-        return dict(value)  # so that a defaultdict or a Counter cannot make a value up
-    else:
-        return value if isinstance(value, list | tuple) else None
-    return {name: getattr(value, name) for name in names if not name.startswith("_")}
-
-
-def contents(parts: Any) -> str:
-    if isinstance(parts, dict):
-        return f"Its fields are: {', '.join(map(str, list(parts)[:20])) or 'none'}."
-    if parts is None:
-        return "It is a plain value: use it whole."
-    return f"It is a list of {len(parts)}."

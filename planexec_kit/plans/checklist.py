@@ -1,41 +1,56 @@
 """The checklist: are the steps clear, is the order defined, is each hand-off defined?"""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from itertools import islice
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.arguments import Argument, Ref, Template, references, write_argument
+from planexec_kit.plans.arguments import Argument, Operation, Ref, is_literal, write_argument
+from planexec_kit.plans.inference import (
+    Types,
+    either,
+    is_record,
+    item_type,
+    type_of,
+)
 from planexec_kit.plans.lines import Line
-from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.plans.plan import Plan, Report, Step
+from planexec_kit.plans.programs import for_tools
+from planexec_kit.plans.refusals import FUNCTIONS
 from planexec_kit.plans.signature import (
     Signature,
     by_name,
     fields_of,
     fits,
+    kind_of,
     options,
     part_type,
     type_name,
 )
+from planexec_kit.plans.statements import Assign, For, If, Statement, every
 
-ADVICE = ("vague_step", "unread_text", "unused_result")  # every other kind blocks the plan
+ADVICE = (
+    "vague_step",
+    "unread_text",
+    "unused_result",
+    "always_true",
+)  # every other kind blocks the plan
 QUESTIONS = {  # the checklist's three questions, in priority, and the problems that answer "no"
     "steps_clear": (
         *("empty_plan", "unread_before_write", "unknown_tool", "duplicate_id"),
-        *("vague_step", "unread_text"),
+        *("vague_step", "unread_text", "always_true"),
     ),
-    "order_defined": ("wrong_order",),
+    "order_defined": ("wrong_order", "may_be_unset"),
     "handoff_defined": ("unknown_reference", "bad_arguments", "type_mismatch", "unused_result"),
 }
 MAX_SUGGESTIONS = 50  # looking for a near miss is slow, and nobody reads thousands of them
 RECENT = 19  # how many results back a hint looks
 
 Fault = tuple[str, str]  # a kind, and the end of a sentence that starts with the step's name
-Types = dict[str, Any]  # step id -> the type of its result
 
 
 @dataclass(frozen=True)
@@ -45,6 +60,9 @@ class Problem:
     step: str | None
     kind: str
     message: str
+    label: str = field(
+        default="", compare=False, repr=False
+    )  # of its line, if that is not its step
 
     @property
     def blocking(self) -> bool:
@@ -62,29 +80,160 @@ def check_plan(plan: Plan, tools: Iterable[Signature] | Mapping[str, Signature])
     """Every problem in the plan: any unread text, then step by step. Nothing is run."""
     if not isinstance(plan, Plan):
         raise UsageError(f"check_plan needs a Plan, not a {type(plan).__name__}. Call parse_plan.")
-    if not plan.steps:
-        return [Problem(None, "empty_plan", "The plan has no steps. Add a tool call.")]
     named = by_name(tools)
-    written = {step.id for step in plan.steps}
-    used = {name for step in plan.steps for name in step.needs} | {plan.steps[-1].id}
-    produced: Types = {}
-    problems = list(unread_problems(plan, named))
-    for step in plan.steps:
-        tool = named.get(step.tool or "")
-        suggest = len(problems) < MAX_SUGGESTIONS
-        faults = [
-            *step_faults(step, named, produced, suggest),
-            *name_faults(step, named, produced, written, suggest),
-        ]
-        if tool:
-            faults += handoff_faults(step, tool, produced)
-            if step.id not in used and not tool.writes and tool.returns is not NoneType:
-                faults.append(
-                    ("unused_result", "gives a result that no step uses. Use or drop it.")
+    return Rehearsal(for_tools(plan, named), named).problems
+
+
+class Rehearsal:
+    """Goes through a plan as a run would, but holds the type of each result in place of it."""
+
+    def __init__(self, plan: Plan, tools: Mapping[str, Signature], programs: bool = True) -> None:
+        self.tools, self.programs, self.is_straight = tools, programs, plan.is_straight
+        lines = list(every(plan.body))
+        self.written = {line.id for line in lines}
+        self.used = {name for line in lines for name in line.needs}
+        self.used.update(step.id for step in plan.steps[-1:])
+        self.called: set[str] = set()
+        self.problems = list(unread_problems(plan, tools))
+        if not plan.steps:
+            self.problems = [Problem(None, "empty_plan", "The plan has no steps. Add a tool call.")]
+        self.go_through(plan.body, {})
+
+    def go_through(self, block: Sequence[Statement], produced: Types) -> None:
+        for line in block:
+            suggest = len(self.problems) < MAX_SUGGESTIONS
+            if type(line) is Step:
+                self.add(line, self.step_faults(line, suggest))
+            self.add(line, self.name_faults(line, produced, suggest))
+            try:
+                self.rehearse(line, produced)
+            except LookupError as error:
+                self.add(line, [("type_mismatch", str(error))])
+                produced[line.id] = Any
+                for inner in line.blocks:
+                    self.go_through(inner, produced)
+
+    def rehearse(self, line: Statement, produced: Types) -> None:
+        match line:
+            case Report():
+                type_of(line.inputs, produced)
+            case Step():
+                tool = self.tools.get(line.tool or "")
+                if tool:
+                    self.add(line, handoff_faults(line, tool, produced))
+                    if not (line.id in self.used or tool.writes or tool.returns is NoneType):
+                        unused = "gives a result that no step uses. Use or drop it."
+                        self.add(line, [("unused_result", unused)])
+                produced[line.id] = tool.returns if tool else Any
+            case Assign(name, "=", value):
+                produced[name] = type_of(value, produced)
+            case Assign(name, how, value):
+                produced[name] = grown(name, [value] if how == "append" else value, produced)
+            case If(test, then, otherwise):
+                type_of(test, produced)
+                self.add(line, always_true(test, produced))
+                self.either_way(produced, (then, {}), (otherwise, {}))
+            case For(name, items, body):
+                item = item_type(items, type_of(items, produced))
+                changed = {each.id for each in every(body) if getattr(each, "how", "=") == "="}
+                is_set = (n for n in changed if not isinstance(produced.get(n, UNSET), MaybeUnset))
+                carried = dict.fromkeys(is_set, Any)  # the round before may have changed these
+                self.either_way(produced, (body, carried | {name: item}), ((), {}))
+
+    def either_way(self, produced: Types, *ways: tuple[Sequence[Statement], Types]) -> None:
+        """Two arms, or a loop with some rounds and with none. Then merge what they leave."""
+        ends = []
+        for block, given in ways:
+            names = {line.id for line in every(block)} | given.keys()
+            before = {name: produced[name] for name in names if name in produced}
+            produced |= given
+            self.go_through(block, produced)
+            ends.append({name: produced.pop(name) for name in names if name in produced})
+            produced |= before
+        for name in sorted(ends[0] | ends[1]):
+            produced[name] = merged([end.get(name, produced.get(name, UNSET)) for end in ends])
+
+    def add(self, line: Statement, faults: Iterable[Fault]) -> None:
+        for kind, text in faults:
+            is_step = type(line) is Step
+            subject = f'Step "{line.id}"' if is_step else f"`{line.head[:80]}`"
+            label = "" if line.label == line.id else line.label
+            self.problems.append(
+                Problem(line.id if is_step else None, kind, f"{subject} {text}", label)
+            )
+
+    def step_faults(self, step: Step, suggest: bool) -> Iterator[Fault]:
+        """Is it clear what the step does?"""
+        if step.id in self.called and self.is_straight:
+            yield "duplicate_id", "has the name of an earlier step. Give it a name of its own."
+        self.called.add(step.id)
+        if step.tool is None:
+            yield "vague_step", "names no tool. Say which tool does it, and with what."
+        elif step.tool not in self.tools:
+            hint = did_you_mean(step.tool, self.tools) if suggest else ""
+            if self.programs and step.tool in FUNCTIONS:
+                hint = f" {FUNCTIONS[step.tool]}"
+            hint = hint or " Remove the step, or use a real tool."
+            listing = f"The tools are: {', '.join(self.tools) or 'none'}."
+            yield "unknown_tool", f'calls "{step.tool}", which is not a tool.{hint} {listing}'
+
+    def name_faults(self, line: Statement, produced: Types, suggest: bool) -> Iterator[Fault]:
+        """Does every name that the line uses exist by then?"""
+        for name in line.needs:
+            if name in produced:
+                if isinstance(produced[name], MaybeUnset):
+                    produced[name] = produced[name].annotation
+                    hint = f"Move this line there, or write {name} = None above the if or the for."
+                    yield "may_be_unset", f'uses "{name}", which only an arm or a loop sets. {hint}'
+            elif name == line.id and isinstance(line, Assign):
+                start = "[]" if line.how == "append" else "0"
+                yield (
+                    "wrong_order",
+                    f'uses "{name}" before it exists. Write {name} = {start} first.',
                 )
-        problems += [Problem(step.id, kind, f'Step "{step.id}" {text}') for kind, text in faults]
-        produced[step.id] = tool.returns if tool else Any
-    return problems
+            elif name == line.id:
+                yield "wrong_order", "uses its own result. Give it an earlier step's result."
+            elif name in self.written:
+                yield "wrong_order", f'uses "{name}" before it exists. Move "{name}" above it.'
+            else:
+                hint = source_of(name, self.tools, produced) if suggest else ""
+                if suggest and not hint:
+                    hint = did_you_mean(name, islice(reversed(produced), 200))
+                hint = hint or " Add a step that does, or write the value itself, text in quotes."
+                yield "unknown_reference", f'uses "{name}", which no earlier step produces.{hint}'
+
+
+class MaybeUnset(NamedTuple):
+    """In place of the type of a name that only one arm has set, or only a loop."""
+
+    annotation: Any
+
+
+UNSET = MaybeUnset(object)
+
+
+def merged(types: list[Any]) -> Any:
+    """A name's type after two ways that may each have set it."""
+    found = either(
+        *(t.annotation if isinstance(t, MaybeUnset) else t for t in types if t is not UNSET)
+    )
+    return MaybeUnset(found) if any(isinstance(each, MaybeUnset) for each in types) else found
+
+
+def grown(name: str, more: Argument, produced: Types) -> Any:
+    """The type of `name += more`. An append adds a list of one."""
+    return type_of(Operation("+", (Ref(name), more)), produced)
+
+
+def always_true(test: Argument, produced: Types) -> Iterator[Fault]:
+    if isinstance(test, Operation) and test.operator in ("and", "or", "not"):
+        for operand in test.operands:
+            yield from always_true(operand, produced)
+    elif isinstance(test, Ref):
+        annotation = type_of(test, produced)
+        if all((kind := kind_of(option)) and is_record(kind) for option in options(annotation)):
+            fields = ", ".join(fields_of(annotation))
+            yield "always_true", f"tests {test}, which is always true. Test a field: {fields}."
 
 
 def obstacles(plan: Plan, tools: Mapping[str, Signature]) -> list[Problem]:
@@ -108,39 +257,6 @@ def unread_problems(plan: Plan, tools: Mapping[str, Signature]) -> Iterator[Prob
             yield Problem(None, "unread_text", message)
 
 
-def step_faults(
-    step: Step, tools: Mapping[str, Signature], produced: Types, suggest: bool
-) -> Iterator[Fault]:
-    """Is it clear what the step does?"""
-    if step.id in produced:
-        yield "duplicate_id", "has the name of an earlier step. Give it a name of its own."
-    if step.tool is None:
-        yield "vague_step", "names no tool. Say which tool does it, and with what."
-    elif step.tool not in tools:
-        hint = did_you_mean(step.tool, tools) if suggest else ""
-        hint = hint or " Remove the step, or use a real tool."
-        listing = f"The tools are: {', '.join(tools) or 'none'}."
-        yield "unknown_tool", f'calls "{step.tool}", which is not a tool.{hint} {listing}'
-
-
-def name_faults(
-    step: Step, tools: Mapping[str, Signature], produced: Types, written: set[str], suggest: bool
-) -> Iterator[Fault]:
-    """Does every name that the step uses exist by then?"""
-    for name in step.needs:
-        if name in produced:
-            continue
-        if name == step.id:
-            yield "wrong_order", "uses its own result. Give it an earlier step's result."
-        elif name in written:
-            yield "wrong_order", f'uses "{name}" before it exists. Move "{name}" above it.'
-        else:
-            recent = islice(reversed(produced), 200)
-            hint = suggest and (source_of(name, tools, produced) or did_you_mean(name, recent))
-            hint = hint or " Add a step that does, or write the value itself, text in quotes."
-            yield "unknown_reference", f'uses "{name}", which no earlier step produces.{hint}'
-
-
 def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[Fault]:
     """Does the tool get the arguments that it takes, each of the right type?"""
     try:
@@ -157,15 +273,19 @@ def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[Fau
         ):
             continue  # the usual hand-off, settled without a search
         try:
-            types = [type_of(ref, produced) for ref in references(argument)]
+            annotation = type_of(argument, produced)
         except LookupError as error:
             yield "type_mismatch", str(error)
             continue
-        if could_fit(argument, wanted, produced) if types else tool.accepts(name, argument):
+        if (
+            tool.accepts(name, argument)
+            if is_literal(argument)
+            else could_fit(argument, wanted, produced)
+        ):
             continue
         given = write_argument(argument)[:60]
-        if isinstance(argument, Ref):
-            given += f" ({type_name(types[0])})"
+        if isinstance(argument, Ref | Operation):
+            given += f" ({type_name(annotation)})"
         hint = better_argument(argument, name, wanted, produced)
         yield (
             "type_mismatch",
@@ -173,29 +293,9 @@ def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[Fau
         )
 
 
-def type_of(ref: Ref, produced: Types) -> Any:
-    """The type of what a reference names, or a LookupError if it names a missing field."""
-    annotation = produced.get(ref.name, Any)
-    for depth, key in enumerate(ref.path):
-        try:
-            annotation = part_type(annotation, key)
-        except LookupError:
-            holder = Ref(ref.name, ref.path[:depth])
-            fields = ", ".join(fields_of(annotation))
-            hint = f"Its fields are: {fields}." if fields else f"Use {holder} itself."
-            raise LookupError(
-                f"uses {ref}, but {holder} ({type_name(annotation)}) has no {key!r}. {hint}"
-            ) from None
-    return annotation
-
-
 def could_fit(argument: Argument, wanted: Any, produced: Types) -> bool:
-    if isinstance(argument, Ref):
-        return fits(type_of(argument, produced), wanted)
-    if isinstance(argument, Template):
-        return fits(str, wanted)
-    if not isinstance(argument, list | dict):
-        return True  # a literal beside references is validated when the step runs
+    if not isinstance(argument, list | dict):  # a literal among references is validated later
+        return is_literal(argument) or fits(type_of(argument, produced), wanted)
     parts = list(argument.items() if isinstance(argument, dict) else enumerate(argument))
     return any(
         all(could_fit(item, part_or_any(option, key), produced) for key, item in parts)

@@ -22,13 +22,15 @@ SHAPE = "Write each step as name = tool(arguments)."
 TOO_DEEP = f"an argument is nested more than {MAX_DEPTH} deep."
 INCOMPLETE = f"this is not a complete call. Check its brackets and quotes. {SHAPE}"
 BAD_BRACES = "the braces of an f-string hold an earlier name or its field, and no more."
+BAD_FORMAT = "the braces of an f-string hold a value, and perhaps a number format: {total:.2f}."
 SECOND_PLAN = "a second plan starts here. Write one plan, once, and nothing else."
 
 # In the kit's patterns, `*+` and `++` are `*` and `+` that never go back, so no text is slow.
 TEMPLATE = "__f_string__"  # f"a {b}" reaches `ast` as __f_string__("a ", b)
+FORMAT = "__format__"  # and its {b * 2:.1f} as __format__(b * 2, ".1f")
 NAME = r"[^\s!-/:-@\[-^`{-~：]++"  # wider than \w, which lacks the vowel signs of some scripts
 QUOTED = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+')"""
-FIELD = rf"\{{(?:[^{{}}'\"\n]|(?<=\[){QUOTED})*+\}}"  # {order["id"]} in an f-string
+FIELD = rf"\{{(?:[^{{}}'\"\n]|{QUOTED})*+\}}"  # {order["id"]} in an f-string
 TOKEN = re.compile(
     rf"""
       (?P<prefix>[fF][rR]?|[rR][fF])(?P<quote>\"{{3}}|'{{3}}|"|')
@@ -37,16 +39,24 @@ TOKEN = re.compile(
     | (?P<text>\"{{3}}(?:\\.|(?!\"{{3}}).)*+\"{{3}}|'{{3}}(?:\\.|(?!'{{3}}).)*+'{{3}}
         | (?!\"{{3}}|'{{3}}){QUOTED})
     | (?P<comment>\#[^\n]*) | (?P<number>\$\d+|\$\{{\d+\}})
-    | [ \t]+ | \\\n | \*\*(?!\w) | <END_OF_PLAN> | {NAME} | .
+    | [ ]\*\*[ ](?=[\w(]) | [ \t]+ | \\\n | \*\*(?!\w) | <END_OF_PLAN> | {NAME} | .
     """,
     re.VERBOSE | re.DOTALL,
 )
 ENDS = ("\n", ";", "`", "**", "<END_OF_PLAN>")
 PIECE = re.compile(rf"(?P<field>{FIELD})|(?P<text>(?:\{{\{{|\}}\}}|[^{{}}])++)|.", re.DOTALL)
+FORMATTED = re.compile(  # what an f-string's braces hold: "total * 2:,.2f"
+    rf"(?P<value>(?:{QUOTED}|\[[^\]]*+\]|!=|(?![fF][\"'])[^:!;`#\"'])++)"
+    r"(?::(?P<format>[<>^]?[+ ]?\d{0,2}[,_]?(?:\.\d\d?)?[dfeg%]?))?"
+)
 # Words after a call in a list, as in `1. get_order("A") - fetch the order`.
 REMARK = re.compile(r"(?: +(?:[-–—]|->|→|//) +|: +| +(?=\())\(?[^\W\d]+[ ,]+[^\W\d]")
 # A code fence, perhaps after a few words: "Here it is: ```python".
 FENCE = re.compile(r"(?P<words>[^`#=(\"]*[:.])?\s*+(?:`{3,}+|~{3,}+)[\w+ -]*+\s*+")
+
+
+class LineError(PlanError):
+    """One that already names its line."""
 
 
 class Line(NamedTuple):
@@ -64,13 +74,15 @@ class Line(NamedTuple):
         return f"Line {self.number} (`{shown}{'...' if len(text) > 80 else ''}`)"
 
     def error(self, cause: str) -> PlanError:
-        return PlanError(f"{self.place}: {cause}")
+        return LineError(f"{self.place}: {cause}")
 
     @contextmanager
     def blamed(self) -> Iterator[None]:
         """Name this line in any PlanError that the block raises."""
         try:
             yield
+        except LineError:
+            raise
         except PlanError as error:
             raise self.error(str(error)) from None
 
@@ -90,7 +102,7 @@ class Cut(NamedTuple):
     end: int  # where the text goes on
 
 
-def cut_statement(text: str, start: int = 0, listed: bool = False) -> Cut:
+def cut_statement(text: str, start: int = 0, listed: bool = False, programs: bool = True) -> Cut:
     """The statement at `start`. In a list, `$1` means `step1` and words may follow the call."""
     source: list[str] = []
     comments: list[str] = []
@@ -107,7 +119,7 @@ def cut_statement(text: str, start: int = 0, listed: bool = False) -> Cut:
         if kind == "broken" or word in ('"', "'"):
             raise PlanError(INCOMPLETE)
         if kind == "template":
-            word = f"{TEMPLATE}({', '.join(template_pieces(token))})"
+            word = f"{TEMPLATE}({', '.join(template_pieces(token, programs))})"
         elif kind == "number" and listed:
             word = "step" + word.strip("${}")
         elif kind is None and not word.isascii():
@@ -145,7 +157,7 @@ def refuse_typography(word: str) -> None:
             )
 
 
-def template_pieces(token: re.Match[str]) -> Iterator[str]:
+def template_pieces(token: re.Match[str], programs: bool) -> Iterator[str]:
     """An f-string's texts and fields, each as an expression of its own."""
     raw, quote = "r" if len(token["prefix"]) > 1 else "", token["quote"]
     for piece in PIECE.finditer(token["template"]):
@@ -153,5 +165,7 @@ def template_pieces(token: re.Match[str]) -> Iterator[str]:
             yield raw + quote + piece[0].replace("{{", "{").replace("}}", "}") + quote
         elif re.fullmatch(rf"\{{ *{NAME}(?:\.{NAME}|\[(?:-?\d+|{QUOTED})\])*+ *\}}", piece[0]):
             yield cut_statement(piece[0][1:-1]).source
+        elif programs and piece["field"] and (field := FORMATTED.fullmatch(piece[0][1:-1])):
+            yield f'{FORMAT}(({cut_statement(field["value"]).source}), "{field["format"] or ""}")'
         else:
-            raise PlanError(BAD_BRACES)
+            raise PlanError(BAD_FORMAT if programs else BAD_BRACES)

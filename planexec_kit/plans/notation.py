@@ -1,9 +1,12 @@
-"""Read the notation. It looks like Python and is parsed with `ast`, and never evaluated."""
+"""Read a plan of plain calls. It looks like Python and is parsed with `ast`, and never evaluated.
+
+What this refuses may still be read by programs.py, which adds branches, loops and calculations.
+"""
 
 import ast
 import sys
 import warnings
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from typing import NoReturn
 
@@ -19,6 +22,7 @@ from planexec_kit.plans.arguments import (
 )
 from planexec_kit.plans.lines import (
     BAD_BRACES,
+    FORMAT,
     INCOMPLETE,
     MAX_BYTES,
     MAX_DEPTH,
@@ -26,11 +30,10 @@ from planexec_kit.plans.lines import (
     TEMPLATE,
     TOO_DEEP,
     cut_statement,
-    split_lines,
 )
-from planexec_kit.plans.plan import AFTER, Plan, Step
+from planexec_kit.plans.plan import AFTER, UNNAMED, Step
+from planexec_kit.plans.statements import Statement
 
-UNNAMED = "__unnamed__"  # the id of a call with no name, until its place in the plan is known
 JSON_WORDS = {"true": True, "false": False, "null": None}
 NO_STATEMENTS = f"a plan has no if, loop or other statement, only tool calls. {SHAPE}"
 NOT_A_CALL = f"this is not a tool call, and a plan cannot state or compute values. {SHAPE}"
@@ -41,17 +44,6 @@ NOT_AN_ARGUMENT = (
 
 def refuse(cause: str) -> NoReturn:
     raise PlanError(cause)
-
-
-def read_notation(text: str) -> Plan:
-    """The plan that `str(plan)` wrote: one step a line, and nothing else."""
-    reader = Reader()
-    for line in split_lines(text):
-        with line.blamed():
-            cut = cut_statement(line.text)
-            if cut.source:
-                reader.read(cut.source, cut.comment)
-    return Plan(reader.steps)
 
 
 def parse(source: str) -> ast.stmt:
@@ -70,12 +62,15 @@ class Reader:
     """Turns statements into steps, one for each tool call. A name means what it would in Python.
 
     taken: names that a step must not be given unasked.
+    builtins: names such as `len` that do not mean a tool.
     reuse_names: a name given to a second call is numbered. If not, the checklist reports it.
     """
 
-    def __init__(self, taken: Iterable[str] = (), reuse_names: bool = False) -> None:
-        self.taken, self.reuse_names = set(taken), reuse_names
-        self.steps: list[Step] = []
+    def __init__(
+        self, taken: Iterable[str] = (), builtins: Collection[str] = (), reuse_names: bool = False
+    ) -> None:
+        self.taken, self.builtins, self.reuse_names = set(taken), builtins, reuse_names
+        self.steps: list[Statement] = []
         self.calls: dict[str, set[str]] = {}  # name -> the calls that it has been given to
         self.values: dict[str, Argument] = {}  # name -> what it stands for, if not its own step
         self.used: set[str] = set()  # which of those have been used
@@ -83,15 +78,20 @@ class Reader:
 
     def read(self, source: str, description: str) -> str | None:
         """Add the statement's steps. If it only names a value, return that name."""
-        match parse(source):
+        statement = parse(source)
+        called = {getattr(n.func, "id", "") for n in ast.walk(statement) if isinstance(n, ast.Call)}
+        if FORMAT in called or not called.isdisjoint(self.builtins):
+            refuse(NOT_AN_ARGUMENT)
+        match statement:
             case (
                 ast.Assign(targets=[ast.Name(id=name)], value=value)
                 | ast.AnnAssign(target=ast.Name(id=name), value=ast.expr() as value)
             ):
                 if not is_step(value):
                     count, self.values[name] = len(self.steps), self.named_value(value)
-                    if len(self.steps) > count:  # as in `item = get_order("A").item`
-                        self.steps[-1] = replace(self.steps[-1], description=description)
+                    match self.steps[count:]:
+                        case [*_, Step() as last]:  # as in `item = get_order("A").item`
+                            self.steps[-1] = replace(last, description=description)
                     self.used.discard(name)
                     return name
                 self.add(name, value, description)
@@ -124,7 +124,7 @@ class Reader:
             case _:
                 step = Step(name, description=description)
         if self.copied > copied:
-            check_depth(step)
+            self.check_depth(step)
         self.values.pop(name, None)
         if self.reuse_names and name != UNNAMED:
             # The very same line twice is more likely a stutter, so that one stays a duplicate.
@@ -136,6 +136,11 @@ class Reader:
             earlier.add(step.call)
         self.steps.append(step)
         return Ref(step.id)
+
+    def check_depth(self, step: Step) -> None:
+        """Values that were put in may nest too deeply. Reading the step back refuses that."""
+        if type(self) is Reader:  # a program is read back as a whole
+            Reader().read(cut_statement(step.call).source, "")
 
     def named_value(self, node: ast.expr) -> Argument:
         """A text, None or something made of results. A figure of a model's own may be made up."""
@@ -190,7 +195,7 @@ class Reader:
             refuse("the values that this names are too large. Pass results straight to the tools.")
         return self.values[name]
 
-    def field(self, node: ast.Attribute | ast.Subscript, depth: int) -> Ref:
+    def field(self, node: ast.Attribute | ast.Subscript, depth: int) -> Argument:
         holder = self.argument(node.value, depth + 1)
         if not isinstance(holder, Ref):
             refuse("only an earlier step's result has fields.")
@@ -212,11 +217,6 @@ class Reader:
         if not all(isinstance(part, str | Ref) for part in parts):
             refuse(BAD_BRACES)
         return join_text(parts)
-
-
-def check_depth(step: Step) -> None:
-    """Values that were put in may nest too deeply. Reading the step back refuses that."""
-    Reader().read(cut_statement(step.call).source, "")
 
 
 def is_step(node: ast.expr) -> bool:

@@ -49,7 +49,9 @@ def with_steps(plan: Plan) -> Plan:
     return plan
 
 
-def read_plan(text: str, tools: Container[str] | None = None, strict: bool = False) -> Plan:
+def read_plan(
+    text: str, tools: Container[str] | None = None, strict: bool = False, programs: bool = True
+) -> Plan:
     """The plan in a text, which may be empty. An agent gives its tools: see `read_calls`."""
     if not isinstance(text, str):
         raise PlanError(f"parse_plan reads text, but was given a {type(text).__name__}.")
@@ -58,11 +60,11 @@ def read_plan(text: str, tools: Container[str] | None = None, strict: bool = Fal
     text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
     if not strict:
         lines = split_lines(without_thinking(text))
-        found = read_rewoo(lines) or read_calls(lines, tools) or read_json(lines)
+        found = read_rewoo(lines) or read_calls(lines, tools, strict, programs) or read_json(lines)
         return found or read_list(lines, is_reply=tools is not None)
     lines = split_lines(text)
     plan = read_json(lines, alone=True) if text.lstrip().startswith(("{", "[")) else None
-    return as_typed(plan or read_calls(lines, tools, strict) or Plan([]))
+    return as_typed(plan or read_calls(lines, tools, strict, programs) or Plan([]))
 
 
 def as_typed(plan: Plan) -> Plan:

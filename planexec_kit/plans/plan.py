@@ -1,18 +1,22 @@
-"""A plan is a list of steps. A step is one tool call, named after its result."""
+"""A plan is a list of steps, perhaps in branches and loops. A step is one tool call."""
 
+from collections import Counter
 from collections.abc import Container, Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.arguments import Argument, is_name, references, write_argument
+from planexec_kit.plans.arguments import Argument, functions_in, is_name, references, write_argument
+from planexec_kit.plans.statements import Assign, For, If, Statement, every
 
 AFTER = "_after"  # the keyword that lists steps to wait for
+UNNAMED = "__unnamed__"  # the id of a call with no name, until its place in the plan is known
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Statement):
     """One line of a plan: `id = tool(*args, **kwargs)  # description`."""
 
     id: str  # also the name of the step's output
@@ -34,7 +38,8 @@ class Step:
         object.__setattr__(self, "args", tuple(self.args))
         object.__setattr__(self, "after", tuple(self.after))
         object.__setattr__(self, "description", " ".join(self.description.split()))
-        used = [ref.name for ref in references([*self.args, *self.kwargs.values()])]
+        object.__setattr__(self, "label", self.id)
+        used = [ref.name for ref in references(self.inputs)]
         object.__setattr__(self, "needs", tuple(dict.fromkeys([*used, *self.after])))
 
     @cached_property
@@ -50,12 +55,16 @@ class Step:
         return f"{self.tool}({', '.join(parts)})"
 
     @property
-    def uses(self) -> set[str]:
-        """The steps whose results are in its arguments."""
-        return {ref.name for ref in references([*self.args, *self.kwargs.values()])}
+    def head(self) -> str:
+        return self.call if self.id == UNNAMED else f"{self.id} = {self.call}"
 
-    def __str__(self) -> str:
-        return f"{self.id} = {self.call}" + (f"  # {self.description}" if self.description else "")
+    @property
+    def inputs(self) -> list[Argument]:
+        return [*self.args, *self.kwargs.values()]
+
+
+class Report(Step):
+    """`report(...)` or `print(...)`: what the answer should use. It is no call, and no step."""
 
 
 class Unread(NamedTuple):
@@ -67,23 +76,77 @@ class Unread(NamedTuple):
     advice: str = "Write only name = tool(arguments) on each line, with any words after a #."
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, init=False)
 class Plan:
-    """Steps in written order. `str(plan)` is the notation, which `parse_plan` reads back."""
+    """`str(plan)` is the notation, which `parse_plan` reads back."""
 
-    steps: Sequence[Step]
+    body: tuple[Statement, ...] = field(init=False, repr=False)  # its unindented lines
+    steps: Sequence[Step] = field(compare=False)  # every call in written order, in every arm too
     unread: Sequence[Unread] = field(default=(), compare=False, repr=False)  # for the checklist
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "steps", tuple(self.steps))
+    def __init__(self, steps: Iterable[Statement], unread: Sequence[Unread] = ()) -> None:
+        body = tuple(steps)
+        if nested := next((line for line in body if line.is_nested), None):
+            raise PlanError(
+                f"`{nested.head}` stands in a branch or a loop, and would lose it here. "
+                "Build the new plan from plan.body, not from plan.steps."
+            )
+        object.__setattr__(self, "body", labelled(body, Counter()))
+        object.__setattr__(self, "steps", tuple(steps_in(self.body)))
+        object.__setattr__(self, "unread", unread)
+
+    @property
+    def is_straight(self) -> bool:
+        """Whether it has no branch and no loop."""
+        return not any(line.blocks for line in self.body)
+
+    @property
+    def builtins(self) -> list[str]:
+        """The names that it calls, such as `len`, and that do not mean a tool."""
+        lines = list(every(self.body))
+        reports = {line.tool or "" for line in lines if isinstance(line, Report)}
+        return sorted(reports | functions_in([line.inputs for line in lines]))
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.steps))
+        return "\n".join(map(str, self.body))
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from planexec_kit.views import draw  # lazily: plans work without the views
 
         return draw(self)._repr_mimebundle_()
+
+
+def steps_in(block: Iterable[Statement]) -> list[Step]:
+    return [s for s in every(block) if isinstance(s, Step) and not isinstance(s, Report)]
+
+
+def has_vague_step(line: Statement) -> bool:
+    """Whether it is or holds a step with no tool. Anything may happen inside one, a write too."""
+    return any(step.tool is None for step in steps_in([line]))
+
+
+def is_plain(block: Iterable[Statement]) -> bool:
+    """Whether it has only calls and reports: no named value, no branch and no loop."""
+    return all(isinstance(line, Step) for line in block)
+
+
+def labelled(
+    block: Iterable[Statement], seen: Counter[str], is_nested: bool = False
+) -> tuple[Statement, ...]:
+    """The statements, each with a label of its own. A second step named `slip` is "slip~2"."""
+    found = []
+    for line in block:
+        kind = {Assign: "=", Report: "=", For: "for", If: "if"}.get(type(line))
+        seen[kind or line.id] += 1
+        number = seen[kind or line.id]
+        label = f"{kind or line.id}~{number}" if kind or number > 1 else line.id
+        if kind or is_nested or label != line.label:
+            own = copy(line.with_blocks(*(labelled(each, seen, True) for each in line.blocks)))
+            vars(own).update(label=label, is_nested=is_nested)
+            found.append(own)
+        else:
+            found.append(line)
+    return tuple(found)
 
 
 def barriers(steps: Iterable[Step], writers: Container[str]) -> dict[str, list[str]]:

@@ -10,8 +10,9 @@ from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.arguments import Ref, new_name
-from planexec_kit.plans.formats import link_numbered_calls, unused
+from planexec_kit.plans.arguments import Ref, calculates, is_literal, new_name
+from planexec_kit.plans.blocks import OPENS, Place, cut_block
+from planexec_kit.plans.formats import link_numbered_calls
 from planexec_kit.plans.formats.lists import CLOSING, Item, list_item
 from planexec_kit.plans.lines import (
     FENCE,
@@ -22,8 +23,11 @@ from planexec_kit.plans.lines import (
     cut_statement,
     limit_steps,
 )
-from planexec_kit.plans.notation import NO_STATEMENTS, NOT_A_CALL, UNNAMED, Reader
-from planexec_kit.plans.plan import Plan, Step, Unread
+from planexec_kit.plans.notation import NO_STATEMENTS, NOT_A_CALL, Reader
+from planexec_kit.plans.plan import UNNAMED, Plan, Step, Unread, steps_in
+from planexec_kit.plans.programs import BUILTINS, ProgramReader, read_notation, with_step_names
+from planexec_kit.plans.refusals import for_keyword
+from planexec_kit.plans.statements import Assign, Statement
 
 CALL = rf"(?:{NAME} *+= *+)?(?:{NAME}(?:\.{NAME})*+\((?!s\) )|[a-z_]++（)"  # but not "order(s) "
 ASSIGNMENT = rf"\(?{NAME}(?:\.{NAME}|\[[^\]]{{0,99}}+\]|, *+{NAME}\)?)*+\s*+[-+*/|:]?[=＝](?!=)"
@@ -46,6 +50,8 @@ STRAY = re.compile(r"[a-z_][\w.]*+(?: +\(.*\))?")  # a tool's name alone, or wit
 HEADING = re.compile(r"#{2,6} ")  # Markdown's, as in "## Option 2". One # starts a comment.
 JSON_PLAN = re.compile(r'"(?:steps|tool)"\s*+:')
 NO_TOOL = "...()"
+STATED = "this is not a tool call. Get the value from a tool, or write it in the call itself."
+UNUSED = "this is not a tool call, and nothing uses its value. Pass it to a tool or to report(...)."
 
 
 @dataclass
@@ -60,6 +66,7 @@ class Entry:
     has_words: bool = False  # beside the call, and not as a comment
     is_quoted: bool = False  # in backticks among such words, so it may only explain the plan
     fence: int = 0  # the line that opened its code fence
+    places: Sequence[Place] = ()  # if it is an `if` or a `for`, of each line in it
 
     @property
     def number(self) -> int | None:
@@ -67,7 +74,7 @@ class Entry:
 
     @property
     def has_no_tool(self) -> bool:
-        return self.source.endswith(("...", NO_TOOL))
+        return self.source.endswith(("...", NO_TOOL)) and not self.places
 
     @property
     def name_and_call(self) -> tuple[str, str]:
@@ -77,14 +84,15 @@ class Entry:
 
 
 def read_calls(
-    lines: Sequence[Line], tools: Container[str] | None = None, strict: bool = False
+    lines: Sequence[Line], tools: Container[str] | None, strict: bool, programs: bool
 ) -> Plan | None:
     """The plan that the calls in a text make, or None if it has no calls.
 
-    With an agent's tools, the text is read as a reply to that agent. Then an `if` is a choice, a
-    name may be used again, and a line that only says what to report is no step.
+    With an agent's tools, the text is read as a reply to that agent. Then a name may be used
+    again, and a last item that only says what to report is no step. Without `programs`, as under
+    the prompts of release 0.1, only plain calls are read, and an `if` is a choice.
     """
-    entries = scan(lines, choices=tools is not None, headings=not strict)
+    entries = scan(lines, tools is not None, strict, programs)
     blocks = [[entry for entry in entries if entry.source]] if strict else blocks_of_calls(entries)
     if not blocks:
         return None
@@ -97,14 +105,45 @@ def read_calls(
             raise entry.line.error("there are both calls and a JSON plan. Write the plan once.")
     statements = one_plan(blocks)
     words = [(entry.line, 0) for entry in prose] if strict else list(words_among(statements, prose))
-    return read_statements(statements, words, lines, tools, strict)
+    taken = re.findall(r"\w+", " ".join(line.text for line in lines))
+    builtins = {name for name in BUILTINS if name not in (tools or ())} if programs else set()
+    defer_until_choice(statements)
+    if not any(entry.places for entry in statements):
+        try:  # with no tools given, `sum(a, b)` is a step until `for_tools` says otherwise
+            reader = Reader(taken, () if tools is None else builtins, tools is not None)
+            return read_statements(reader, statements, list(words), tools, strict)
+        except PlanError as error:
+            if not programs or str(error).endswith(UNUSED):
+                raise
+    plan = read_statements(ProgramReader(taken, builtins), statements, list(words), tools, strict)
+    if stated := only_states_a_value(plan):
+        raise next(
+            (e for e in statements if e.source.startswith(stated)), statements[0]
+        ).line.error(STATED)
+    if tools is not None and plan.is_straight:
+        reader = ProgramReader(taken, builtins, reuse_names=True)
+        plan = read_statements(reader, statements, words, tools, strict)
+    try:
+        read_notation(str(plan), plan.builtins)  # as a resumed run will have to
+    except PlanError:
+        raise PlanError("The plan is too intricate. Give its values names, a line each.") from None
+    return plan
+
+
+def only_states_a_value(plan: Plan) -> str:
+    """The name in `price = 42`, if the rest is plain calls: a model may have made the figure up."""
+    others = [line for line in plan.body if type(line) is not Step]
+    stated = [line for line in others if isinstance(line, Assign) and line.how == "="]
+    if others != stated or calculates([line.inputs for line in plan.body]):
+        return ""
+    return next((line.id for line in stated if is_literal(line.value)), "")
 
 
 def one_spelling(source: str) -> str:
     return "".join(source.split()).replace("'", '"')
 
 
-def scan(lines: Sequence[Line], choices: bool, headings: bool) -> list[Entry]:
+def scan(lines: Sequence[Line], is_reply: bool, strict: bool, programs: bool) -> list[Entry]:
     """What each line is. A list item with no call is a step with no tool."""
     text = "\n".join(line.text for line in lines)
     offsets = [0, *accumulate(len(line.text) + 1 for line in lines)]
@@ -116,7 +155,7 @@ def scan(lines: Sequence[Line], choices: bool, headings: bool) -> list[Entry]:
         body = line.text[item.start if item else 0 :].strip()
         if (above and line.number <= above.last) or not line.text.strip():
             comments = []
-        elif headings and not (fence or item) and HEADING.match(line.text):
+        elif not (strict or fence or item) and HEADING.match(line.text):
             entries.append(Entry(line, line.number, None))
         elif line.text.lstrip().startswith("#") and not (item and "##" in line.text):
             comments.append(line.text.lstrip("# \t"))
@@ -124,14 +163,26 @@ def scan(lines: Sequence[Line], choices: bool, headings: bool) -> list[Entry]:
             if marks["words"]:
                 entries.append(Entry(Line(line.number, marks["words"]), line.number, None))
             fence = 0 if fence else line.number
-        elif choices and has_call and (IF.match(body) or is_if_item(item, body, above)):
+        elif programs and OPENS.match(body):
+            source, places, last = cut_block(line, lines, text, offsets)
+            if comments and not places[0][1]:
+                places[0] = line, " ".join(comments)
+            entries.append(Entry(line, last, item, source, fence=fence, places=places))
+            comments, steps, has_call = [], steps + len(places), True
+        elif programs and body == "pass":
+            continue
+        elif (
+            is_reply
+            and has_call
+            and ((IF.match(body) and not programs) or is_if_item(item, body, above))
+        ):
             steps += 1
             add_choice(entries, Entry(line, end_of_if(line, lines), item, fence=fence), lines)
         else:
             with line.blamed():
                 end = offsets[line.number - 1] + len(line.text.rstrip())
                 entry = Entry(line, line.number, item, fence=fence)
-                found = list(on_line(entry, body, text, end - len(body)))
+                found = list(on_line(entry, body, text, end - len(body), programs))
             if above and above.source == NO_TOOL and found[0].source and is_under(found[0], above):
                 above.source = ""  # it is a heading for the call below it
             if above and found[0].source == NO_TOOL and is_under(found[0], above):
@@ -156,10 +207,10 @@ def is_under(entry: Entry, above: Entry) -> bool:
     return bool(above.item) and (not entry.item or entry.line.indent > above.line.indent + 1)
 
 
-def on_line(entry: Entry, body: str, text: str, position: int) -> Iterator[Entry]:
+def on_line(entry: Entry, body: str, text: str, position: int, programs: bool) -> Iterator[Entry]:
     """The statements that start on a line, whose body is at this position in the text."""
     if CONTROL.match(body) or (KEYWORD.match(body) and not entry.item):
-        raise PlanError(NO_STATEMENTS)
+        raise PlanError(for_keyword(re.split(r"\W", body)[0]) if programs else NO_STATEMENTS)
     lead = None if CODE.match(body) else LABEL.match(body) or QUOTE.match(body)
     words = lead[0].strip(":：*` ") if lead else ""
     is_quoted = bool(lead and lead.re is QUOTE)
@@ -171,7 +222,7 @@ def on_line(entry: Entry, body: str, text: str, position: int) -> Iterator[Entry
         return
     position += lead.end() if lead else 0
     while True:
-        cut = cut_statement(text, position, listed=bool(entry.item or words))
+        cut = cut_statement(text, position, bool(entry.item or words), programs)
         entry.last += text.count("\n", position, cut.end)
         source, comment = re.sub(r"(?<=\))[.,]$", "", cut.source), cut.comment
         if not text.startswith(";", cut.end):
@@ -315,74 +366,76 @@ def words_among(plan: list[Entry], prose: list[Entry]) -> Iterator[tuple[Line, i
 
 
 def read_statements(
+    reader: Reader,
     plan: list[Entry],
     words: list[tuple[Line, int]],
-    lines: Sequence[Line],
     tools: Container[str] | None,
     strict: bool,
 ) -> Plan:
-    reader = Reader(re.findall(r"\w+", " ".join(line.text for line in lines)), tools is not None)
-    steps, positions = reader.steps, []  # how many steps come before each statement
-    sources: list[Entry] = []  # of each step
+    body, positions = reader.steps, [0]  # how many steps come before each statement
+    sources: list[Entry] = []  # of each line of the body
     values: dict[str, int] = {}  # a name that stands for a value -> the statement that says so
-    defer_until_choice(plan)
     for index, entry in enumerate(plan):
-        positions.append(len(steps))
-        with entry.line.blamed():
-            if entry.source == "..." and not entry.item:
-                raise PlanError(NOT_A_CALL)
-            if name := reader.read(entry.source, entry.description):
-                values[name] = index
-            elif steps[-1].id == UNNAMED and steps[-1].tool == "Plan":
-                raise PlanError(f"this is a printed object, not a plan's text. {SHAPE}")
-        if tools is not None and "print" not in tools and entry.source.startswith("print("):
-            steps.pop()  # somebody else writes the report
-        sources += [entry] * (len(steps) - len(sources))
-        limit_steps(len(steps))
+        if name := read_entry(reader, entry):
+            values[name] = index
+        drops_print = tools is not None and "print" not in tools and not reader.builtins
+        if drops_print and entry.source.startswith("print("):
+            body.pop()  # somebody else writes the report
+        positions.append(positions[-1] + len(steps_in(body[len(sources) :])))
+        sources += [entry] * (len(body) - len(sources))
+        limit_steps(positions[-1])
         if entry.has_words:
             words.append((entry.line, index))
     for name in values.keys() & reader.values.keys() - reader.used:
         value, line = reader.values[name], plan[values[name]].line
         if tools is None or strict:
-            raise line.error(NOT_A_CALL)
+            raise line.error(UNUSED)
         if isinstance(value, Ref) and value.name in tools and value.name not in reader.calls:
             words.append((line, values[name]))  # as in `paid = refund`, with its brackets left out
-    positions.append(len(steps))
     first_affected: dict[Line, int] = {}
     for line, index in sorted(words):
         first_affected.setdefault(line, positions[index])
     unread = [Unread(line.text.strip(), line.number, at) for line, at in first_affected.items()]
     while tools is not None and sources and is_closing(sources[-1]):
-        steps.pop()
+        body.pop()
         line = sources.pop().line
         unread.append(Unread(line.text.strip(), line.number, None))
-    return with_names(steps, sources, unread)
+    return with_names(body, sources, unread)
+
+
+def read_entry(reader: Reader, entry: Entry) -> str | None:
+    """Add its lines to the plan. If it only names a value, return that name."""
+    with entry.line.blamed():
+        if entry.source == "..." and not entry.item:
+            raise PlanError(NOT_A_CALL)
+        if entry.source.startswith("Plan("):
+            raise PlanError(f"this is a printed object, not a plan's text. {SHAPE}")
+        if not isinstance(reader, ProgramReader):
+            return reader.read(entry.source, entry.description)
+        own = [(entry.line, entry.description)] * (1 + entry.source.count("\n"))
+        reader.read_block(entry.source, entry.places or own)
+        return None
 
 
 def defer_until_choice(plan: list[Entry]) -> None:
     """After `if late: slip = refund()`, a statement that uses `slip` has to be a choice too."""
     undecided: set[str] = set()
     for entry in plan:
-        if not undecided.isdisjoint(re.findall(r"\w+", entry.source)):
+        if not undecided.isdisjoint(re.findall(r"\w+", entry.source)) and not entry.places:
             entry.source = NO_TOOL
             entry.description = entry.line.text[entry.item.start if entry.item else 0 :]
         if entry.has_no_tool:
             undecided.update(re.findall(r"(?:^|[:;] )(\w+) = ", entry.description))
 
 
-def with_names(steps: list[Step], sources: list[Entry], unread: list[Unread]) -> Plan:
-    """A call with no name is named after its number in the list, or else its position."""
-    labels = [
-        entry.number for step, entry in zip(steps, sources, strict=True) if step.id == UNNAMED
-    ]
-    numbered, taken = len(set(labels) - {None}) == len(steps) > 0, {step.id for step in steps}
-    for place, step in enumerate(steps):
-        if step.id == UNNAMED:
-            name = unused(f"step{labels[place] if numbered else place + 1}", place + 1, taken)
-            steps[place] = replace(step, id=name)
-    if numbered:
-        return link_numbered_calls(steps, [entry.line for entry in sources], unread)
-    return Plan(steps, unread)
+def with_names(body: list[Statement], sources: list[Entry], unread: list[Unread]) -> Plan:
+    """If no call has a name and each has its own number in the list, it is named after that."""
+    steps = [line for line in body if type(line) is Step and line.id == UNNAMED]
+    numbers = [entry.number for entry in sources]
+    if not len(set(numbers) - {None}) == len(steps) == len(body) > 0:
+        return Plan(with_step_names(body), unread)
+    steps = [replace(step, id=f"step{n}") for step, n in zip(steps, numbers, strict=True)]
+    return link_numbered_calls(steps, [entry.line for entry in sources], unread)
 
 
 def is_closing(entry: Entry) -> bool:

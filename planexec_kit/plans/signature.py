@@ -110,10 +110,30 @@ class Signature:
         ]
         return f"{self.name}({', '.join(parameters)})"
 
-    def __repr__(self) -> str:
+    def listing(self, deep: bool = False) -> str:
+        """What a planner is told of it. If deep, that has the fields of a list's items too."""
         fields = ", ".join(fields_of(self.returns))
         result = type_name(self.returns) + (f"({fields})" if fields else "")
+        result = with_fields(self.returns) if deep else result
         return f"{self.usage} -> {result}" + (f"  # {self.description}" if self.description else "")
+
+    def __repr__(self) -> str:
+        return self.listing()
+
+
+def with_fields(annotation: Any, depth: int = 2) -> str:
+    """As in `list[Order(id, lines: list[Line(item, price)])]`."""
+    origin, inner = get_origin(annotation), get_args(annotation)
+    if origin in (Union, types.UnionType):
+        return " | ".join(with_fields(member, depth) for member in inner)
+    if inner and origin not in (Annotated, Literal):
+        return f"{type_name(origin)}[{', '.join(with_fields(each, depth) for each in inner)}]"
+    fields = [  # a field's type is given only where a plan must know it to use the field
+        f"{name}: {with_fields(held, depth - 1)}" if get_args(held) or fields_of(held) else name
+        for name, held in fields_of(annotation).items()
+        if depth
+    ]
+    return type_name(annotation) + (f"({', '.join(fields)})" if fields else "")
 
 
 T = TypeVar("T", bound=Signature)
@@ -190,7 +210,9 @@ def part_type(annotation: Any, key: str | int) -> Any:
         if kind is None:
             return Any
         fields = record_fields(kind)
-        if fields is not None and isinstance(key, str):
+        if issubclass(kind, enum.Enum) and key == "value":
+            found.append(Any)
+        elif fields is not None and isinstance(key, str):
             found += [fields[key]] if key in fields else []
         elif issubclass(kind, Mapping):
             found.append(inner[1] if len(inner) == 2 else Any)

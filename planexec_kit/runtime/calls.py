@@ -1,15 +1,20 @@
 """The tool layer. Every agent's calls pass through here, so these rules are written once."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import count
 from types import NoneType
-from typing import Any, Unpack
+from typing import Any, NamedTuple, Unpack
 
 from planexec_kit.errors import UsageError
+from planexec_kit.plans.arguments import references
+from planexec_kit.plans.bounds import Budget
+from planexec_kit.plans.evaluator import Unworkable
 from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import IDEMPOTENCY_KEY
 from planexec_kit.runtime import values
 from planexec_kit.runtime.events import SUCCESS, Event, Key, identity
+from planexec_kit.runtime.model import Message, Reply
+from planexec_kit.runtime.model_tools import TRIES, ModelTool
 from planexec_kit.runtime.permissions import Permissions
 from planexec_kit.runtime.redaction import without_keys
 from planexec_kit.runtime.replay import Replay
@@ -19,11 +24,27 @@ from planexec_kit.runtime.tools import Attempt, Job, Tool
 SHOWN_FOR_APPROVAL = 4_000  # characters of each argument
 
 
+class Past(NamedTuple):
+    """What an agent knows of a call from its earlier plans."""
+
+    nth: int = 1  # 2 if the same write is wanted twice in the run, and this is the second
+    retells: str | None = None  # the key under which this very call was made
+    warning: str = ""  # why a person must be asked, even if writes are allowed
+
+
+FIRST_TIME = Past()
+
+
 class Call:
     """One step's call: `begin` it, run the job if there is one, `finish` it, take its `result`.
 
     The job stands apart so that a scheduler can run it on another thread or process.
     """
+
+    # A walk through a plan sets these.
+    budget: Budget | None = None
+    sources_of: Callable[[str], Iterable[str]] | None = None  # a name -> the steps that it is from
+    tells_sources = False  # in the question's words too, and not only in its `sources`
 
     def __init__(
         self,
@@ -32,10 +53,10 @@ class Call:
         permissions: Permissions | None,  # None for a tool of the agent's own
         key: str,
         step: Step,
-        nth: int = 1,  # 2 if the same write is wanted twice in the run, and this is the second
+        past: Past = FIRST_TIME,
     ) -> None:
         self.replay, self.state, self.key, self.step = replay, replay.state, key, step
-        self.tools, self.permissions, self.nth = tools, permissions, nth
+        self.tools, self.permissions, self.past = tools, permissions, past
         self.tool = tools.get(step.tool or "")
         self.request = Event(key=key, step=step.id, tool=step.tool, call=step.call, args=None)
         self.arguments: dict[str, Any] = {}
@@ -64,13 +85,27 @@ class Call:
             self.record(outcome="refused", error=permissions.refusal(tool))
         elif tool is None or fault:
             self.record(outcome="invalid" if tool else "unknown_tool", error=fault)
+        elif self.past.retells:
+            self.record(outcome="reused", reused=self.past.retells)
         elif (same := self.same_write_done()) and not self.state.may_have_undone(same):
             self.record(outcome="reused", reused=same["key"])
         elif not self.approved(tool, level, self.warning(tool, same)):
             self.record(outcome="rejected", error=f"A person rejected this call to {tool.name}.")
+        elif isinstance(tool, ModelTool):
+            self.finish(tool.attempt(self.arguments, self.ask_model))
         else:
             return self.job(tool, same)
         return None
+
+    @property
+    def stays_here(self) -> bool:
+        """Only a read that needs nothing of the run may go to another thread or process."""
+        return self.tool is None or self.tool.writes or isinstance(self.tool, ModelTool)
+
+    def ask_model(self, number: int, messages: list[Message]) -> Reply:
+        again = self.state.retries[self.key]  # a step that is tried again needs new replies
+        key = f"{self.key}/ask{again * TRIES + number}"
+        return self.replay.ask(key, messages, "executor", step=self.step.id)
 
     def fill_in_arguments(self, context: Mapping[str, Any]) -> str:
         """Resolve and validate them. Returns what is wrong, if anything."""
@@ -80,12 +115,23 @@ class Call:
             return f'"{self.step.tool}" is not a tool. The tools are: {", ".join(names)}.'
         try:
             if self.replay.unknown_results:
-                context = {**context, **self.results_from_person()}
-            self.arguments = values.arguments_for(self.tool, self.step, context)
+                used = {ref.name: context.get(ref.name) for ref in references(self.step.inputs)}
+                begun = self.key in self.state.requests
+                found = self.replay.ask_for_results(used, self.step.id, begun)
+                context = {**context, **found}
+            self.arguments = self.resolved(self.tool, context)
             self.request["args"] = values.recorded_arguments(self.tool, self.arguments)
-        except ValueError as error:
+        except (ValueError, Unworkable) as error:
             return str(error)
         return ""
+
+    def resolved(self, tool: Tool, context: Mapping[str, Any]) -> dict[str, Any]:
+        if not (self.budget and self.tells_sources):
+            return values.arguments_for(tool, self.step, context)
+        held = self.budget.held
+        arguments = values.arguments_for(tool, self.step, context, self.budget)
+        self.budget.held = held  # nothing keeps a call's arguments
+        return arguments
 
     def job(self, tool: Tool, replaces: Event | None) -> Job:
         if self.fact_key() in self.state.open_questions:
@@ -151,6 +197,8 @@ class Call:
     def record(self, **details: Unpack[Event]) -> None:
         if self.permissions is None:
             details["own"] = True
+        if isinstance(self.tool, ModelTool):
+            details["by_model"] = True
         result = self.request | Event(writes=self.writes, seconds=0.0) | details
         self.replay.journal.append("result", **result)
 
@@ -164,7 +212,7 @@ class Call:
         in_this_scope = self.state.writes_in_scope[
             Key.parse(self.key).scope, identity(self.request)
         ]
-        nth = max(self.nth, in_this_scope + 1)
+        nth = max(self.past.nth, in_this_scope + 1)
         return done[nth - 1] if nth <= len(done) else None
 
     def warning(self, tool: Tool, same: Event | None) -> str:
@@ -175,7 +223,7 @@ class Call:
             begun_under = self.state.unknown_writes.get(identity(self.request), self.key)
             if begun_under != self.key:
                 return " The same call was begun before, and may have taken effect."
-        return ""
+        return self.past.warning
 
     # What a person is asked.
 
@@ -192,16 +240,37 @@ class Call:
 
     def approved(self, tool: Tool, level: str, warning: str) -> bool:
         key = first = self.replay.question_key(f"approve:{self.key}")
-        if level == "allow" and not warning and key not in self.state.decisions:
+        is_allowed = (level == "allow" and not warning) or self.round_is_approved(warning)
+        if is_allowed and key not in self.state.decisions:
             return True
         defaults, numbers = self.defaults(), count(2)
         while key in self.state.questions and not self.was_asked_with(key, defaults):
             key = self.replay.question_key(f"{first}:{next(numbers)}")
-        question, about = (
-            f"Run {self.exact_call()}?{warning}",
-            self.request | {"defaults": defaults},
+        question, sources = f"Run {self.exact_call()}?{warning}", self.sources(tool)
+        if self.tells_sources:
+            question += "".join(
+                f" {name} is from {' and '.join(steps)}." for name, steps in sources.items()
+            )
+        about = self.request | Event(defaults=defaults, sources=sources, warning=warning)
+        return bool(self.replay.consult(key, "approval", question, about)["answer"] != "reject")
+
+    def round_is_approved(self, warning: str) -> bool:
+        """Whether a person approved the rest of this step's rounds, knowing what is known now."""
+        key = Key.parse(self.key)
+        question = self.state.approved_rounds.get((key.scope, key.label))
+        shown = question and question["about"]
+        return bool(
+            shown and shown["defaults"] == self.defaults() and warning in ("", shown["warning"])
         )
-        return bool(self.replay.consult(key, "approval", question, about)["answer"] == "approve")
+
+    def sources(self, tool: Tool) -> dict[str, list[str]]:
+        found = {}
+        for parameter, argument in tool.bind(self.step.args, self.step.kwargs).items():
+            names = {ref.name for ref in references(argument)}
+            steps = {s for n in names for s in self.sources_of(n)} if self.sources_of else names
+            if steps:
+                found[parameter] = sorted(steps)
+        return found
 
     def was_asked_with(self, key: str, defaults: dict[str, Any]) -> bool:
         """An approval covers the defaults that it showed. A rejection stands whatever they are."""
@@ -245,23 +314,6 @@ class Call:
             error = "It was in doubt, and a person chose not to run it again."
             self.record(outcome="rejected", error=error)
         return self.key in self.state.records
-
-    def results_from_person(self) -> dict[str, Any]:
-        """Ask for each result that this step uses, where a person said only "done"."""
-        found = {}
-        for name in self.step.uses & self.replay.unknown_results.keys():
-            write = self.replay.unknown_results[name]
-            key = f"result:{write['key']}"
-            if key not in self.state.decisions:
-                key = self.replay.question_key(key)
-            if self.key in self.state.requests and key not in self.state.decisions:
-                continue  # this step was begun without it
-            question = f'What did {write["call"]} return? Step "{self.step.id}" needs it.'
-            answer = self.replay.consult(key, "fact", question, write)["answer"]
-            if answer == "reject":
-                raise ValueError(f"Nobody knows what {write['call']} returned.")
-            found[name] = values.restore(self.tools.get(write["tool"]), answer)
-        return found
 
 
 def is_same_request(earlier: Event, now: Event) -> bool:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple, TypeAlias, TypedDict
 
+from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.programs import read_notation
 from planexec_kit.runtime.values import canonical
 
-FORMAT, VERSION = "planexec-journal", 1
+FORMAT, VERSION = "planexec-journal", 2  # version 1 has no plans with branches or loops
 
 Message: TypeAlias = dict[str, str]  # {"role": ..., "content": ...}
 Kind: TypeAlias = Literal[
@@ -21,6 +23,8 @@ Cause: TypeAlias = Literal["no_reply", "no_progress", "diverged", "user"]  # tho
 
 SUCCESS: tuple[Outcome, ...] = ("ok", "reused")  # the outcomes that have a value
 FROM_PEOPLE: tuple[Kind, ...] = ("decision", "goal", "stop")  # these leave an "end" true
+APPROVE_REST = "approve_rest"  # this write, and the same step's in the later rounds of its loop
+ROUNDS = re.compile(r"#(\d+(?:\.\d+)*)$")
 INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
 
 
@@ -63,6 +67,8 @@ class Event(TypedDict, total=False):
     call: str
     args: Any  # by parameter; None if they did not fit
     defaults: dict[str, Any]
+    sources: dict[str, list[str]]
+    warning: str
     replaces: str
     writes: bool
     outcome: Outcome
@@ -75,6 +81,7 @@ class Event(TypedDict, total=False):
     tries: int
     confirmed_by: str
     own: bool
+    by_model: bool
     # Notes and questions
     kind: str
     version: int
@@ -82,6 +89,13 @@ class Event(TypedDict, total=False):
     problems: list[dict[str, Any]]
     unread: list[str]
     nth: dict[str, int]
+    builtins: list[str]
+    origins: dict[str, str]
+    rounds: dict[str, list[int]]
+    arms: dict[str, list[int]]
+    reports: list[str]
+    errors: dict[str, str]
+    passed: list[str]
     by: str
     why: str
     question: str
@@ -93,7 +107,10 @@ Events: TypeAlias = Sequence[Event]
 
 
 class Key(NamedTuple):
-    """Where a tool call stands in a run: "2/refund" is the step `refund` of plan version 2."""
+    """Where a tool call stands in a run: "2/refund" is the step `refund` of plan version 2.
+
+    In a loop's 17th round that is "2/refund#17". The plan's next step of that name is "refund~2".
+    """
 
     scope: str  # the plan version or the ReAct turn that made the call
     step: str
@@ -105,6 +122,21 @@ class Key(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.scope}/{self.step}"
+
+    @property
+    def label(self) -> str:
+        """The step's place in its plan, whatever the round."""
+        return ROUNDS.sub("", self.step)
+
+    @property
+    def rounds(self) -> tuple[int, ...]:
+        """In each loop that the step stands in, the outermost first."""
+        found = ROUNDS.search(self.step)
+        return tuple(map(int, found[1].split("."))) if found else ()
+
+    def is_later_round_of(self, other: "Key") -> bool:
+        """Rounds that run side by side finish in any order, so the journal's order cannot say."""
+        return (self.scope, self.label) == (other.scope, other.label) and self.rounds > other.rounds
 
     @property
     def version(self) -> int | None:
@@ -142,13 +174,21 @@ def of_kind(events: Events, kind: Kind) -> list[Event]:
     return [event for event in events if event["event"] == kind]
 
 
+def plan_in(note: Event) -> Plan:
+    """The plan that a "plan" or a "draft" note holds."""
+    return read_notation(note["text"], note.get("builtins", ()))
+
+
 def results(events: Events) -> dict[str, Event]:
     """The newest successful result of each step, without the calls made inside one."""
-    return {
-        event["step"]: event
-        for event in of_kind(events, "result")
-        if event["outcome"] in SUCCESS and not (event.get("own") or Key.parse(event["key"]).inside)
-    }
+    newest: dict[str, Event] = {}
+    for event in of_kind(events, "result"):
+        key = Key.parse(event["key"])
+        if event["outcome"] in SUCCESS and not (event.get("own") or key.inside):
+            other = newest.get(event["step"])
+            if not (other and Key.parse(other["key"]).is_later_round_of(key)):
+                newest[event["step"]] = event
+    return newest
 
 
 def requests(events: Events) -> dict[str, list[Message]]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.plan import Plan, Unread
+from planexec_kit.plans.programs import read_notation
 from planexec_kit.runtime import values
 from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.journal import Journal, State
@@ -131,7 +131,8 @@ def is_storable(value: Any) -> bool:
 def pack(value: Any) -> Any:
     if isinstance(value, Plan):
         unread = [list(words) for words in value.unread]  # or a refused plan would run next time
-        return {"plan": str(value)} | ({"unread": unread} if unread else {})
+        extras = {"unread": unread, "builtins": value.builtins}
+        return {"plan": str(value)} | {name: given for name, given in extras.items() if given}
     if isinstance(value, list | tuple):
         return list(value)
     return {"agent": value.__name__} if callable(value) else value
@@ -143,4 +144,4 @@ def unpack(value: Any) -> Any:
     if "agent" in value:
         return kit_agent(value["agent"])
     unread = [Unread(*words) for words in value.get("unread", ())]
-    return Plan(read_notation(value["plan"]).steps, unread)
+    return Plan(read_notation(value["plan"], value.get("builtins", ())).body, unread)

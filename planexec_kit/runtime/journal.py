@@ -10,6 +10,7 @@ from typing import Any, Unpack
 
 from planexec_kit.errors import JournalError
 from planexec_kit.runtime.events import (
+    APPROVE_REST,
     FORMAT,
     FROM_PEOPLE,
     SUCCESS,
@@ -113,7 +114,7 @@ class State:
     """Built by applying each event in turn. Each `on_` method is named after its event."""
 
     def __init__(self) -> None:
-        self.run_id = ""
+        self.run_id, self.version = "", VERSION
         self.goals: list[str] = []
         self.adopted_goal = 0  # the one that the agent is working to
         self.records: dict[str, Event] = {}  # key -> the event that replays it
@@ -137,6 +138,8 @@ class State:
         self.last_write = 0  # the position of the newest write that may have had an effect
         self.writes_in_scope: Counter[tuple[str, str]] = Counter()
         self.retryable: list[str] = []  # failures that no model has been told about
+        self.retries: Counter[str] = Counter()  # by key
+        self.approved_rounds: dict[tuple[str, str], Event] = {}  # scope and label -> the question
         self.spent: defaultdict[str, float] = defaultdict(float)  # by the names of `Limits`
         self.stop_requested = False
         self.finished = False  # done, and with no new goal since
@@ -153,7 +156,7 @@ class State:
             self.positions[event["key"]] = self.count
 
     def on_run(self, event: Event) -> None:
-        self.run_id, self.goals = event["id"], [event["goal"]]
+        self.run_id, self.version, self.goals = event["id"], event["version"], [event["goal"]]
 
     def on_go(self, event: Event) -> None:
         self.last_go = event
@@ -165,7 +168,8 @@ class State:
 
     def on_model(self, event: Event) -> None:
         self.records[event["key"]] = event
-        self.retryable = []
+        if "step" not in event:  # a model that answers one step is told of no failure
+            self.retryable = []
         self.spent["model_calls"] += 1
         self.spent["tokens"] += (event["prompt_tokens"] or 0) + (event["completion_tokens"] or 0)
         self.spent["seconds"] += event["seconds"]
@@ -189,7 +193,7 @@ class State:
         self.unsettled.discard(key)
         self.close_approval(key)  # the permission may have changed since
         self.spent["steps"] += 1
-        self.spent["seconds"] += event["seconds"]
+        self.spent["seconds"] += 0 if event.get("by_model") else event["seconds"]  # not twice
         if event["outcome"] not in SUCCESS:
             if event["outcome"] != "rejected":
                 self.retryable.append(key)
@@ -207,6 +211,7 @@ class State:
     def on_retry(self, event: Event) -> None:
         for key in event["keys"]:
             del self.records[key]
+            self.retries[key] += 1
         self.retryable = []
 
     def on_question(self, event: Event) -> None:
@@ -223,6 +228,9 @@ class State:
     def on_decision(self, event: Event) -> None:
         self.decisions[event["key"]] = event
         question = self.open_questions.pop(event["key"])
+        if question["kind"] == "approval" and event["answer"] == APPROVE_REST:
+            call = Key.parse((question["about"] or question)["key"])
+            self.approved_rounds[call.scope, call.label] = question
         if question["kind"] == "fact" and (about := question.get("about")):
             answer = None if event["answer"] == "reject" else event["answer"]
             if "outcome" in about:
@@ -234,6 +242,7 @@ class State:
         self.goals.append(event["goal"])
         self.finished = False
         self.outdated_questions.update(self.questions)
+        self.approved_rounds.clear()
         # Whether a write happened still matters under the new goal. No other question does.
         self.open_questions = {k: q for k, q in self.open_questions.items() if q["kind"] == "doubt"}
 

@@ -88,10 +88,10 @@ class JournalFile:
             raise JournalError(f"{self.path.name} is not a run's journal: line 1 names no format.")
         if not isinstance(header.get("version"), int):
             raise self.damaged()
-        if header["version"] != VERSION:
+        if not 1 <= header["version"] <= VERSION:
             raise JournalError(
                 f"{self.path.name} has format version {header['version']}, and this kit reads "
-                f"version {VERSION}. Upgrade to a newer planexec-kit. The file is untouched."
+                f"up to version {VERSION}. Upgrade to a newer planexec-kit. The file is untouched."
             )
 
     @contextmanager

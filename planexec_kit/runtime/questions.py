@@ -1,12 +1,12 @@
 """What a paused run asks of a person, and which answers it takes."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime import values
-from planexec_kit.runtime.events import Event
+from planexec_kit.runtime.events import APPROVE_REST, Event, Key
 from planexec_kit.runtime.journal import Journal
 from planexec_kit.runtime.tools import Tool
 
@@ -20,6 +20,20 @@ class Question:
     key: str
     question: str
     kind: str
+    # For an approval: each parameter that was made from results, with the steps that gave those.
+    sources: Mapping[str, list[str]] = field(default_factory=dict, compare=False, repr=False)
+
+    @classmethod
+    def from_event(cls, event: Event) -> "Question":
+        sources = (event["about"] or Event()).get("sources", {})
+        return cls(event["key"], event["question"], event["kind"], sources)
+
+
+def answers_to(question: Event) -> tuple[str, ...]:
+    """The only answers that it takes; none if it takes any."""
+    in_a_loop = Key.parse((question["about"] or question)["key"]).rounds
+    rest = (APPROVE_REST,) if question["kind"] == "approval" and in_a_loop else ()
+    return CHOICES.get(question["kind"], ()) + rest
 
 
 class Pending(list[Question]):
@@ -43,6 +57,10 @@ class Pending(list[Question]):
     def kind(self) -> str:
         return self.first.kind
 
+    @property
+    def sources(self) -> Mapping[str, list[str]]:
+        return self.first.sources
+
 
 def decide(journal: Journal, tools: Mapping[str, Tool], key: str, answer: Any, result: Any) -> None:
     """Record a person's answer. The same one twice does nothing; a different one is an error."""
@@ -52,7 +70,7 @@ def decide(journal: Journal, tools: Mapping[str, Tool], key: str, answer: Any, r
         waiting = ", ".join(f'"{key}"' for key in state.open_questions) or "nothing"
         raise UsageError(f'"{key}" {why}. Pending: {waiting}.')
     question = state.questions[key]
-    choices = CHOICES.get(question["kind"])
+    choices = answers_to(question)
     if choices and answer not in choices:
         raise UsageError(f'Answer "{key}" with one of: {", ".join(choices)}. Got {answer!r}.')
     if answer is None or answer == "":

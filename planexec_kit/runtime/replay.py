@@ -1,14 +1,21 @@
 """One pass of an agent over the journal: recorded keys replay, and new keys do new work."""
 
 import math
+import re
+from collections.abc import Mapping
 from copy import deepcopy
 from dataclasses import asdict, dataclass
+from typing import Any
 
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime.events import Event
+from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.evaluator import Unworkable
+from planexec_kit.runtime import values
+from planexec_kit.runtime.events import Event, requests
 from planexec_kit.runtime.journal import Journal
-from planexec_kit.runtime.model import Message
+from planexec_kit.runtime.model import Message, Model, Reply, call_model
 from planexec_kit.runtime.signals import Diverged, GoalChanged, Paused, Stopped, StoppedByUser
+from planexec_kit.runtime.tools import Tool
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +36,14 @@ class Limits:
 class Replay:
     """The position of one `go` call. It knows only what the agent has reached so far."""
 
-    def __init__(self, journal: Journal, limits: Limits) -> None:
+    def __init__(
+        self,
+        journal: Journal,
+        limits: Limits,
+        models: Mapping[str, Model],
+        tools: Mapping[str, Tool],
+    ) -> None:
+        self.models, self.tools = models, tools
         self.journal, self.state, self.limits = journal, journal.state, limits
         self.goal_number = 0
         self.reached = 1  # how many of the journal's events are in the agent's past
@@ -64,6 +78,29 @@ class Replay:
         """An answer given for an earlier goal does not count, so that question gets a new key."""
         return self.under_goal(key) if key in self.state.outdated_questions else key
 
+    def ask(self, key: str, messages: list[Message], role: str, **details: Any) -> Reply:
+        """The model's reply: the recorded one, or else a new one."""
+        key, request = self.under_goal(key), values.digest(values.canonical(messages))
+        event = self.state.records.get(key) or self.state.questions.get(key)
+        if event is None:
+            self.before_new_work("model_calls", "tokens", "seconds")
+            reply = call_model(self.models.get(role), messages)
+            details |= new_part(messages, *self.last_request) | asdict(reply)
+            event = self.journal.append("model", key=key, role=role, request=request, **details)
+        elif event.get("request") != request:
+            stored = requests(self.journal.events).get(key, [])
+            if self.without_types(stored) != self.without_types(messages):
+                raise Diverged(key, "request to the model")
+            messages = stored
+        self.reach(key)
+        self.last_request = key, [dict(message) for message in messages]
+        return Reply.from_fields(event)
+
+    def without_types(self, messages: list[Message]) -> list[str]:
+        """A tool's annotation may be mended during a run, though every prompt lists it."""
+        signature = re.compile(rf"^({'|'.join(self.tools)})\(.*?\) -> [^#\n]*", re.MULTILINE)
+        return [signature.sub(r"\1", message["content"]) for message in messages]
+
     def consult(self, key: str, kind: str, question: str, about: Event | None = None) -> Event:
         """A person's decision. If there is none yet, the run pauses."""
         asked = self.state.questions.get(key)
@@ -77,3 +114,30 @@ class Replay:
             "question", key=key, kind=kind, question=question, about=about
         )
         raise Paused(f"Waiting for a person: {asked['question']}")
+
+    def ask_for_results(self, used: Context, user: str, begun: bool = False) -> Context:
+        """Ask for each result that a line uses, where a person said only "done"."""
+        found = {}
+        for name, value in used.items():
+            if value is not None or not (write := self.unknown_results.get(name)):
+                continue
+            key = f"result:{write['key']}"
+            if key not in self.state.decisions:
+                key = self.question_key(key)
+            if begun and key not in self.state.decisions:
+                continue  # the step was begun without it
+            question = f'What did {write["call"]} return? Step "{user}" needs it.'
+            answer = self.consult(key, "fact", question, write)["answer"]
+            if answer == "reject":
+                raise Unworkable(f"Nobody knows what {write['call']} returned.")
+            found[name] = values.restore(self.tools.get(write["tool"]), answer)
+        return found
+
+
+def new_part(messages: list[Message], last_key: str | None, last: list[Message]) -> dict[str, Any]:
+    """The messages not in the request before, so that a conversation is stored once."""
+    shared = 0
+    while shared < min(len(last), len(messages)) and last[shared] == messages[shared]:
+        shared += 1
+    follows = last_key if shared else None
+    return {"follows": follows, "shared": shared, "messages": deepcopy(messages[shared:])}

@@ -1,7 +1,6 @@
 """A Run: one goal, its tools and its journal. The user drives it, and an agent works through it."""
 
 import os
-import re
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -15,11 +14,11 @@ from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import by_name
 from planexec_kit.runtime import events, invocation, questions, values
-from planexec_kit.runtime.calls import Call
+from planexec_kit.runtime.calls import FIRST_TIME, Call, Past
 from planexec_kit.runtime.events import Event, Events, Status
 from planexec_kit.runtime.invocation import Agent, Invocation
 from planexec_kit.runtime.journal import Journal, Listener, State
-from planexec_kit.runtime.model import Message, Model, Reply, by_role, call_model, check_request
+from planexec_kit.runtime.model import Message, Model, Reply, by_role, check_request
 from planexec_kit.runtime.permissions import Permissions
 from planexec_kit.runtime.replay import Limits, Replay
 from planexec_kit.runtime.signals import Blocked, Diverged, Ended, GoalChanged
@@ -98,7 +97,8 @@ class Run:
         writers = [name for name, tool in self.tools.items() if tool.writes]
         invocation.begin(journal, call.stored() | Event(writers=writers, limits=asdict(limits)))
         while True:
-            goals, self._active = len(state.goals), Replay(journal, limits)
+            goals = len(state.goals)
+            self._active = Replay(journal, limits, self._models, self.tools)
             try:
                 answer, ended = call.agent(self, *call.args, **call.options), None
                 self.check_goal()
@@ -112,7 +112,10 @@ class Run:
             self._active = None
 
     def decide(self, key: str, answer: Any, result: Any = None) -> Self:
-        """Settle a pending question: "approve", "reject", a missing fact, or "done"."""
+        """Settle a pending question: "approve", "reject", a missing fact, or "done".
+
+        In a loop, "approve_rest" approves this write and the same step's in the later rounds.
+        """
         with self._journal.held(), self._journal.mutex:
             questions.decide(self._journal, self.tools, key, answer, result)
         return self
@@ -141,28 +144,7 @@ class Run:
     def ask(self, key: str, messages: list[Message], role: str = "planner") -> Reply:
         """Ask the model."""
         check_request(messages, role)
-        replay, event = self._replay, self.recall(key)
-        key, request = replay.under_goal(key), values.digest(values.canonical(messages))
-        if event is None:
-            replay.before_new_work("model_calls", "tokens", "seconds")
-            reply = call_model(self._models.get(role), messages)
-            sent = new_part(messages, *replay.last_request)
-            event = self._journal.append(
-                "model", key=key, role=role, request=request, **sent, **asdict(reply)
-            )
-        elif event.get("request") != request:
-            stored = events.requests(self.events).get(key, [])
-            if self._without_types(stored) != self._without_types(messages):
-                raise Diverged(key, "request to the model")
-            messages = stored
-        replay.reach(key)
-        replay.last_request = key, [dict(message) for message in messages]
-        return Reply.from_fields(event)
-
-    def _without_types(self, messages: list[Message]) -> list[str]:
-        """A tool's annotation may be mended during a run, though every prompt lists it."""
-        signature = re.compile(rf"^({'|'.join(self.tools)})\(.*?\) -> [^#\n]*", re.MULTILINE)
-        return [signature.sub(r"\1", message["content"]) for message in messages]
+        return self._replay.ask(key, messages, role)
 
     def call(
         self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
@@ -176,9 +158,16 @@ class Run:
         )
         return call.make(context)
 
-    def prepare(self, key: str, step: Step, nth: int = 1) -> Call:
+    def prepare(self, key: str, step: Step, past: Past = FIRST_TIME) -> Call:
         """The same call in parts, for a scheduler that runs the slow part elsewhere."""
-        return Call(self._replay, self.tools, self._permissions, key, step, nth)
+        return Call(self._replay, self.tools, self._permissions, key, step, past)
+
+    def unknown_results(self, used: Context, user: str) -> Context:
+        """Those of these results that only a person can give. Until they do, the run is paused."""
+        return self._replay.ask_for_results(used, user)
+
+    def model_for(self, role: str) -> Model | None:
+        return self._models.get(role)
 
     def close_step(self, key: str, step: Step, ending: Event) -> Any:
         """Record how a step with no tool ended. Returns its value, or raises `Blocked`."""
@@ -286,9 +275,7 @@ class Run:
     def pending(self) -> questions.Pending:
         """What a person must settle before the run can go on."""
         asked = [] if self.state.stop_requested else self.state.open_questions.values()
-        return questions.Pending(
-            questions.Question(q["key"], q["question"], q["kind"]) for q in asked
-        )
+        return questions.Pending(map(questions.Question.from_event, asked))
 
     @property
     def events(self) -> Events:
@@ -313,12 +300,3 @@ def checked_goal(goal: str) -> str:
     if not isinstance(goal, str):
         raise UsageError(f"A goal is a sentence, not a {type(goal).__name__}.")
     return goal
-
-
-def new_part(messages: list[Message], last_key: str | None, last: list[Message]) -> dict[str, Any]:
-    """The messages not in the request before, so that a conversation is stored once."""
-    shared = 0
-    while shared < min(len(last), len(messages)) and last[shared] == messages[shared]:
-        shared += 1
-    follows = last_key if shared else None
-    return {"follows": follows, "shared": shared, "messages": deepcopy(messages[shared:])}

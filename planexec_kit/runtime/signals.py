@@ -1,8 +1,9 @@
 """How an agent's work ends early. `Run.go` turns each of these into a status and a reason."""
 
 from collections.abc import Mapping
+from itertools import islice
 
-from planexec_kit.runtime.events import Cause, Status
+from planexec_kit.runtime.events import Cause, Key, Status
 
 
 class Ended(Exception):
@@ -28,9 +29,13 @@ class Blocked(Failed):
     """Steps failed, so the steps that need them cannot run."""
 
     def __init__(self, errors: Mapping[str, str]) -> None:
-        self.errors = dict(errors)  # step id -> what went wrong
-        named = [f'Step "{step}" failed: {error}' for step, error in errors.items()]
-        super().__init__(" ".join(named[:5]) + (" More steps failed." if named[5:] else ""))
+        self.errors = dict(errors)  # step id, with any round as in its key -> what went wrong
+        named = []
+        for step, error in islice(errors.items(), 5):
+            key = Key("", step)
+            when = f" in round {'.'.join(map(str, key.rounds))}" if key.rounds else ""
+            named.append(f'Step "{key.label}" failed{when}: {error}')
+        super().__init__(" ".join(named) + (" More steps failed." if len(errors) > 5 else ""))
 
 
 class ModelFailed(Failed):

@@ -10,7 +10,8 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
-from planexec_kit.plans.arguments import resolve
+from planexec_kit.plans.bounds import Budget
+from planexec_kit.plans.evaluator import resolve
 from planexec_kit.plans.plan import Step
 from planexec_kit.plans.signature import Signature, fields_of, type_name
 
@@ -93,16 +94,20 @@ def typed(tool: Signature | None, stored: Any) -> Any:
         return restore(None, stored)
 
 
-def arguments_for(tool: Signature, step: Step, context: Mapping[str, Any]) -> dict[str, Any]:
+def arguments_for(
+    tool: Signature, step: Step, context: Mapping[str, Any], budget: Budget | None = None
+) -> dict[str, Any]:
     """A step's arguments, filled in and validated, or a ValueError that says what is wrong."""
     try:
         written = tool.bind(step.args, step.kwargs)
-        arguments = {name: resolve(argument, context) for name, argument in written.items()}
+        arguments = {name: resolve(each, context, budget) for name, each in written.items()}
     except TypeError as error:
         raise ValueError(f"It {error}. Call it as {tool.usage}.") from None
     except LookupError as error:
         raise ValueError(str(error)) from None
     for name, value in arguments.items():
+        if budget and isinstance(value, list | dict):
+            budget.spend(budget.weigh(value) // 200)  # it is about to be checked and copied
         try:
             arguments[name] = tool.validators[name].validate_python(value)
         except ValidationError:

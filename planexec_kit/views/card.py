@@ -6,13 +6,14 @@ from typing import Any
 from planexec_kit.analysis import history
 from planexec_kit.analysis.evidence import Check, Evidence, evidence
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.events import Events
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.values import as_data
 from planexec_kit.views import markup
 from planexec_kit.views.marks import status_of
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import problem_list, require_run
-from planexec_kit.views.story import in_plan_order
+from planexec_kit.views.rounds import fold, in_plan_order, in_round
 from planexec_kit.views.tables import table
 from planexec_kit.views.text import brief, clip, one_line, prose
 from planexec_kit.views.view import View, as_view, aside, badge, labelled, lines, marked
@@ -32,11 +33,14 @@ def evidence_card(run: Run, expected: Expected = None, change: str | None = None
     if not isinstance(expected, str | Mapping | None):
         raise UsageError("expected is a sentence, or a dict from step id to expected result.")
     events = require_run(run, "evidence_card").events
-    found, moment = evidence(in_plan_order(events)), Moment(events)
+    events = in_plan_order(events)
+    found, moment = evidence(events), Moment.now(run)
     parts = [
         labelled("1. Goal", _goal(found.goals or [run.goal])),
         labelled("2. Plan" if found.plans or moment.draft else "2. Trace", _plan(found, moment)),
-        labelled("3. What changed after each action", _actions(found)),
+        labelled(
+            "3. What changed after each action", _actions(found, history.of_kind(events, "result"))
+        ),
         labelled("4. Failure check", lines([_check(check) for check in found.checks])),
         labelled("5. Evaluation", _evaluation(found, moment, expected, change)),
     ]
@@ -71,12 +75,17 @@ def _plan(found: Evidence, moment: Moment) -> View:
     return as_view(f"No stored plan. {one_line(steps, 600) or 'No calls.'}")
 
 
-def _actions(found: Evidence) -> View:
+def _actions(found: Evidence, results: Events) -> View:
     rows = []
-    for action in found.actions:
+    for position, count in fold(results).items():
+        action = found.actions[position]
         call = one_line(action.call if action.call != "..." else f"{action.step} = ...", 160)
         status = badge(status_of(action.outcome))
-        rows.append([View(markup.code(call), call), status, one_line(action.changed, 400)])
+        changed = one_line(action.changed, 400)
+        if count > 1:
+            changed = f"The same in {count:,} more rounds. The last: {changed}"
+        call += in_round(action.key) if count == 1 else ""
+        rows.append([View(markup.code(call), call), status, changed])
     if not rows:
         return as_view("Nothing: no tool was called.")
     return table(rows, header=["Action", "Status", "What changed"], limit=MOST_ACTIONS)

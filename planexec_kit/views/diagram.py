@@ -3,16 +3,18 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from textwrap import indent
 
 from planexec_kit.plans.arguments import references
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.plan import Step, barriers
+from planexec_kit.plans.plan import Plan, Report, Step, barriers
+from planexec_kit.plans.statements import For, If, Statement, every
 from planexec_kit.views.text import one_line, plural
 
 MOST_BOXES = 300  # a larger diagram is summarised
 SAMPLE = 10  # boxes kept in a summary: this many from the start, and this many in trouble
-UNREMARKABLE = ("", "done", "reused", "not run", "blocked", "kept")
-ARROW_WORDS = {"wrong": " (wrong)", "wait": " (waits)", "then": " (then)", "handoff": ""}
+UNREMARKABLE = ("", "done", "reused", "not run", "not taken", "blocked", "kept")
+ARROW_WORDS = {"wrong": " (wrong)", "wait": " (waits)", "then": " (then)", "taken": " (taken)"}
 
 
 @dataclass(frozen=True)
@@ -32,18 +34,28 @@ class Box:
     writes: bool = False
     notes: list[Note] = field(default_factory=list)
     hidden: bool = False  # takes its room, but is not drawn yet
+    head: str = ""  # its line, if that is not `name = call`
+    shape: str = "step"  # or "decision", or "loop"
+    inside: tuple[int, ...] = ()  # the decisions and loops that it stands in, by position
+    count: str = ""  # in a loop, as in "37 of 40 done". It is shown in place of the status.
 
     def __str__(self) -> str:
-        text = one_line(f"{self.name} = {self.call}" if self.call else self.name, 400)
+        text = one_line(
+            self.head or (f"{self.name} = {self.call}" if self.call else self.name), 400
+        )
         text += f"  # {one_line(self.description, 400)}" if self.description else ""
         text += "  (writes)" if self.writes else ""
-        text += f"  [{self.status}]" if self.status else ""
-        return text + "".join(f"\n    {n.status}: {one_line(n.text, 400)}" for n in self.notes)
+        text += f"  [{self.count or self.status}]" if self.status else ""
+        text += "".join(f"\n    {n.status}: {one_line(n.text, 400)}" for n in self.notes)
+        return indent(text, "    " * len(self.inside))
 
 
 @dataclass(frozen=True)
 class Arrow:
-    """Between two boxes, by position. Its kind is "handoff", "wait", "then" or "wrong"."""
+    """Between two boxes, by position.
+
+    Its kind is "handoff", "wait", "then" or "wrong"; or "way", "taken" or "after" in a flowchart.
+    """
 
     tail: int
     head: int
@@ -61,7 +73,7 @@ class Diagram:
         arrows = [
             one_line(f"{self.boxes[arrow.tail].name} -> {self.boxes[arrow.head].name}")
             + (f": {one_line(arrow.label)}" if arrow.label else "")
-            + ARROW_WORDS[arrow.kind]
+            + ARROW_WORDS.get(arrow.kind, "")
             for arrow in self.arrows
         ]
         shown = [str(box) for box in self.boxes if not box.hidden]
@@ -69,60 +81,96 @@ class Diagram:
 
     def extend(self, other: "Diagram") -> None:
         shift = len(self.boxes)
-        self.boxes += other.boxes
+        self.boxes += [replace(b, inside=tuple(n + shift for n in b.inside)) for b in other.boxes]
         self.arrows += [replace(a, tail=a.tail + shift, head=a.head + shift) for a in other.arrows]
 
 
 def plan_diagram(
-    steps: Sequence[Step], writers: Container[str] = (), problems: Sequence[Problem] = ()
+    plan: Plan, writers: Container[str] = (), problems: Sequence[Problem] = ()
 ) -> Diagram:
-    """A box for each step, in order, then one for each name that no step produces."""
-    boxes = [
-        Box(step.id, step.call if step.tool else "", step.description, writes=step.tool in writers)
-        for step in steps
-    ]
-    diagram = Diagram(boxes)
-    first = {step.id: index for index, step in reversed(list(enumerate(steps)))}
-    waits = barriers(steps, writers)
+    """A box for each line, in order, then one for each name that no line produces.
+
+    The arrows of a straight plan are its hand-offs. Those of any other are the ways through it.
+    """
+    lines = list(every(plan.body))
+    diagram = Diagram([_box(line, writers) for line in lines])
+    places = {line.label: index for index, line in enumerate(lines)}
+    if plan.is_straight:
+        _add_handoffs(diagram, lines, barriers(plan.steps, writers))
+    else:
+        _add_ways(diagram, plan.body, places, [], ())
+    for problem in problems:
+        if (label := problem.label or problem.step) in places:
+            box, status = diagram.boxes[places[label]], "problem" if problem.blocking else "advice"
+            box.notes.append(Note(status, problem.kind.replace("_", " ")))
+            box.status = "problem" if box.status == "problem" else status
+    return diagram
+
+
+def _box(line: Statement, writers: Container[str]) -> Box:
+    match line:
+        case Report():
+            return Box(line.tool or "", line.call, line.description, head=line.call)
+        case Step():
+            call = line.call if line.tool else ""
+            return Box(line.id, call, line.description, writes=line.tool in writers)
+        case If() | For():
+            name, shape = ("if", "decision") if isinstance(line, If) else (f"for {line.id}", "loop")
+            rest = line.head.removeprefix(f"{name} ")
+            return Box(name, rest, line.description, head=line.head, shape=shape)
+    return Box(line.id, line.head, line.description, head=line.head)
+
+
+def _add_ways(
+    diagram: Diagram,
+    block: Sequence[Statement],
+    places: dict[str, int],
+    ends: list[Arrow],
+    inside: tuple[int, ...],
+) -> list[Arrow]:
+    """Lead these loose arrows into a block, and return those that lead out of it."""
+    for line in block:
+        here = places[line.label]
+        diagram.boxes[here].inside = inside
+        diagram.arrows += [replace(arrow, head=here) for arrow in ends]
+        ends, within = [Arrow(here, here, "way")], (*inside, here)
+        if isinstance(line, If):
+            ends = [
+                end
+                for arm, word in zip(line.blocks, ("yes", "no"), strict=True)
+                for end in _add_ways(diagram, arm, places, [Arrow(here, here, "way", word)], within)
+            ]
+        elif isinstance(line, For):
+            _add_ways(diagram, line.body, places, [Arrow(here, here, "way", "each round")], within)
+            ends = [Arrow(here, here, "after", "after the loop")]
+    return ends
+
+
+def _add_handoffs(diagram: Diagram, lines: list[Statement], waits: dict[str, list[str]]) -> None:
+    first = {line.id: index for index, line in reversed(list(enumerate(lines)))}
     earlier: dict[str, int] = {}
-    for index, step in enumerate(steps):
-        for name, label in _handoffs(step):
+    for index, line in enumerate(lines):
+        for name, label in _handoffs(line):
             if name in earlier:
                 kind = "handoff" if label else "wait"
                 diagram.arrows.append(Arrow(earlier[name], index, kind, label))
                 continue
             if name not in first:
-                first[name] = len(boxes)
-                boxes.append(Box(name, description="No step produces this.", status="missing"))
+                first[name] = len(diagram.boxes)
+                missing = Box(name, description="No step produces this.", status="missing")
+                diagram.boxes.append(missing)
             diagram.arrows.append(Arrow(first[name], index, "wrong", label or name))
-        waited = [name for name in waits[step.id] if name in earlier and name not in step.needs]
+        waited = [n for n in waits.get(line.id, ()) if n in earlier and n not in line.needs]
         diagram.arrows += [Arrow(earlier[name], index, "wait") for name in waited]
-        earlier[step.id] = index
-    _mark_problems(boxes[: len(steps)], problems)
-    return diagram
+        earlier[line.id] = index
 
 
-def _handoffs(step: Step) -> Iterator[tuple[str, str]]:
-    """Each step that this one needs, with the parts of its result that are passed on."""
+def _handoffs(line: Statement) -> Iterator[tuple[str, str]]:
+    """Each name that this line needs, with the parts of its value that are passed on."""
     parts: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for ref in references([*step.args, *step.kwargs.values()]):
+    for ref in references(line.inputs):
         parts[ref.name][str(ref)] = None
-    return ((name, ", ".join(parts[name])) for name in step.needs)
-
-
-def _mark_problems(boxes: Sequence[Box], problems: Sequence[Problem]) -> None:
-    """Problems name their step and come in the steps' order, which tells two of one name apart."""
-    named: defaultdict[str | None, list[Box]] = defaultdict(list)
-    for box in reversed(boxes):
-        named[box.name].append(box)
-    for problem in problems:
-        if not (candidates := named[problem.step]):
-            continue
-        if problem.kind == "duplicate_id" and len(candidates) > 1:
-            candidates.pop()
-        box, status = candidates[-1], "problem" if problem.blocking else "advice"
-        box.notes.append(Note(status, problem.kind.replace("_", " ")))
-        box.status = "problem" if box.status == "problem" else status
+    return ((name, ", ".join(parts[name])) for name in line.needs)
 
 
 def summarised(diagram: Diagram) -> Diagram:
@@ -138,7 +186,7 @@ def summarised(diagram: Diagram) -> Diagram:
             summary.boxes.append(Box(f"… {plural(skipped, 'more step')}"))
             summary.arrows += [Arrow(gap - 1, gap, "then"), Arrow(gap, gap + 1, "then")]
         moved[index], previous = len(summary.boxes), index
-        summary.boxes.append(boxes[index])
+        summary.boxes.append(replace(boxes[index], inside=()))
     summary.arrows += [
         replace(arrow, tail=moved[arrow.tail], head=moved[arrow.head])
         for arrow in diagram.arrows

@@ -22,10 +22,14 @@ MOST_NOTES = 8
 MOST_CROSSED_RANKS = 1_200  # layout time grows steeply with the ranks that arrows pass through
 WIDEST_STATUS = max(ems(marks.signed(status)) for status in marks.MARKS)
 
-ARROW_STYLES = {
+DASHED = ("not run", "not taken", "blocked", "missing", "dropped")
+ARROW_STYLES: dict[str, dict[str, str]] = {
     "handoff": {},
     "wait": {"style": "dashed", "arrowhead": "empty"},
     "then": {"style": "dotted", "penwidth": "1.6", "arrowhead": "vee"},
+    "way": {},
+    "after": {},
+    "taken": {"color": marks.GREEN.line, "fontcolor": marks.GREEN.ink, "penwidth": "2.2"},
     "wrong": {"color": marks.RED.line, "fontcolor": marks.RED.ink, "penwidth": "1.4"},
 }
 
@@ -43,7 +47,7 @@ def lay_out(diagram: Diagram) -> Layout:
     ranks = [0] * len(diagram.boxes)
     for arrow in sorted(diagram.arrows, key=lambda arrow: arrow.head):
         if arrow.tail < arrow.head:
-            ranks[arrow.head] = max(ranks[arrow.head], ranks[arrow.tail] + 1)
+            ranks[arrow.head] = max(ranks[arrow.head], ranks[_start_of(arrow, diagram)] + 1)
     depth, breadth = max(ranks, default=0) + 1, max(Counter(ranks).values(), default=0)
     sideways = breadth > 3 and depth <= max(breadth // 2, 3)
 
@@ -64,18 +68,15 @@ def to_dot(diagram: Diagram, layout: Layout, caption: str = "", steady: bool = F
     graph = graphviz.Digraph("plan")
     graph.attr(bgcolor="white", pad="0.14", nodesep="0.2", ranksep="0.16", fontname=SANS)
     graph.attr(rankdir="LR" if layout.sideways else "TB", nslimit="4", mclimit="0.5")
+    if any(box.shape == "loop" for box in diagram.boxes):
+        graph.attr(compound="true")  # so that an arrow can start at a loop's frame
     if len(layout.arrows) > 150:
         graph.attr(splines="line")
     if caption:
         graph.attr(label=_table("".join(_rows(caption, TEXT_SIZE, INK, limit=600, width=300))))
     graph.attr("node", shape="box", fontname=SANS, margin="0.1,0.04", height="0.3")
     graph.attr("edge", color=EDGE, fontcolor=MUTED, fontname=MONO, arrowsize="0.6")
-    for index, box in enumerate(diagram.boxes):
-        shade = marks.colours(box.status)
-        outline = ",dashed" if box.status in ("not run", "blocked", "missing", "dropped") else ""
-        style = "invis" if box.hidden else f"rounded,filled{outline}"
-        label = _box_label(box, steady)
-        graph.node(f"n{index}", label, style=style, color=shade.line, fillcolor=shade.fill)
+    _add_boxes(graph, diagram, None, steady)
     for arrow in layout.arrows:
         _add_arrow(graph, arrow, diagram)
     if layout.sideways:
@@ -83,18 +84,47 @@ def to_dot(diagram: Diagram, layout: Layout, caption: str = "", steady: bool = F
     return str(graph.source)
 
 
+def _add_boxes(graph: graphviz.Digraph, diagram: Diagram, loop: int | None, steady: bool) -> None:
+    """The boxes that stand directly in a loop, or in none. Each loop gets a frame."""
+    for index, box in enumerate(diagram.boxes):
+        loops = [outer for outer in box.inside if diagram.boxes[outer].shape == "loop"]
+        if (loops[-1] if loops else None) != loop:
+            continue
+        shade, outline = marks.colours(box.status), ",dashed" if box.status in DASHED else ""
+        corners = "diagonals" if box.shape == "decision" else "rounded"
+        style = "invis" if box.hidden else f"{corners},filled{outline}"
+        look = {"style": style, "color": shade.line, "fillcolor": shade.fill}
+        if box.shape != "loop":
+            graph.node(f"n{index}", _box_label(box, steady), **look)
+            continue
+        with graph.subgraph(name=f"cluster{index}") as frame:
+            frame.attr(style=f"rounded{outline}", color=shade.line, penwidth="1.6", label="")
+            frame.node(f"n{index}", _box_label(box, steady), **look)
+            _add_boxes(frame, diagram, index, steady)
+
+
 def _add_arrow(graph: graphviz.Digraph, arrow: Arrow, diagram: Diagram) -> None:
-    text = arrow.label or ARROW_WORDS[arrow.kind].strip(" ()")
-    ink = marks.RED.ink if arrow.kind == "wrong" else MUTED
+    text = arrow.label or ARROW_WORDS.get(arrow.kind, "").strip(" ()")
+    ink = ARROW_STYLES[arrow.kind].get("fontcolor", MUTED)
     rows = "".join(_rows(text, SMALL_SIZE, ink, mono=True, limit=48, width=130))
-    look = ARROW_STYLES[arrow.kind] | {"label": _table(rows, padding=2)}
+    look = ARROW_STYLES[arrow.kind] | ({"label": _table(rows, padding=2)} if rows else {})
+    if arrow.kind == "after":
+        look |= {"ltail": f"cluster{arrow.tail}", "minlen": "2"}
     if diagram.boxes[arrow.head].hidden:
         look["style"] = "invis"
     if arrow.tail > arrow.head and diagram.boxes[arrow.tail].status != "missing":
         # Laid out forwards and drawn backwards, so that the steps keep their written order.
         graph.edge(f"n{arrow.head}", f"n{arrow.tail}", dir="back", **look)
     else:
-        graph.edge(f"n{arrow.tail}", f"n{arrow.head}", **look)
+        graph.edge(f"n{_start_of(arrow, diagram)}", f"n{arrow.head}", **look)
+
+
+def _start_of(arrow: Arrow, diagram: Diagram) -> int:
+    """What follows a loop is laid out below the last box inside it."""
+    if arrow.kind != "after":
+        return arrow.tail
+    inner = (index for index, box in enumerate(diagram.boxes) if arrow.tail in box.inside)
+    return max(inner, default=arrow.tail)
 
 
 def _keep_written_order(graph: graphviz.Digraph, diagram: Diagram) -> None:
@@ -111,12 +141,13 @@ def _keep_written_order(graph: graphviz.Digraph, diagram: Diagram) -> None:
 
 def _box_label(box: Box, steady: bool) -> str:
     name = one_line(box.name, 40)
-    status = marks.signed(box.status)
+    status = marks.signed(box.status, box.count)
+    name = {"decision": f"◇ {name}", "loop": f"↻ {name}"}.get(box.shape, name)
     cells = [_cell(name, NAME_SIZE, INK, ems(name) * 1.1, bold=True, height=15)]
     if box.writes:
         cells.append(_cell("WRITES", 7, marks.AMBER.ink, ems("WRITES") + 1.5, "RIGHT", bold=True))
     if status or steady:
-        room = 1.5 + 1.1 * (WIDEST_STATUS if steady else ems(status))
+        room = 1.5 + 1.1 * max(ems(status), WIDEST_STATUS if steady else 0)
         ink = marks.colours(box.status).ink
         cells.append(_cell(status, SMALL_SIZE, ink, room, "RIGHT", bold=True))
     header = _table(f"<TR>{''.join(cells)}</TR>")[1:-1]

@@ -30,6 +30,7 @@ MARKS = {
     "waiting for a person": ("‖", PURPLE),
     "blocked": ("■", GREY),
     "not run": ("○", GREY),
+    "not taken": ("○", GREY),
     "paused": ("‖", PURPLE),
     "stopped": ("■", AMBER),
     "new": ("○", GREY),
@@ -42,6 +43,7 @@ MARKS = {
     "yes": ("✓", GREEN),
     "no": ("✗", RED),
 }
+WAITING = "waiting for a person"
 SETBACKS = ("failed", "refused", "rejected", "unverified")  # these block the steps that follow
 OUTCOMES = {"ok": "done"} | {word: word for word in ("reused", *SETBACKS)}
 

@@ -11,7 +11,8 @@ from planexec_kit.views.card import Expected, evidence_card
 from planexec_kit.views.conversation import SOURCES
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import draw, replan_picture, require_run
-from planexec_kit.views.story import in_plan_order, tell
+from planexec_kit.views.rounds import in_plan_order
+from planexec_kit.views.story import tell
 from planexec_kit.views.tables import table
 from planexec_kit.views.text import one_line, plural
 
@@ -88,7 +89,7 @@ def _steps(run: Run) -> str:
 
 
 def _replans(run: Run) -> str:
-    pairs, now = list(pairwise(history.plans(run.events))), Moment(run.events)
+    pairs, now = list(pairwise(history.plans(run.events))), Moment.now(run)
     html = "".join(replan_picture(old, new, now).html for old, new in pairs[:MOST_REPLANS])
     if len(pairs) > MOST_REPLANS:
         html += markup.aside(

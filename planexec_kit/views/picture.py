@@ -11,13 +11,16 @@ from planexec_kit.errors import KitError, UsageError
 from planexec_kit.plans.checklist import Problem, check_plan
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.programs import for_tools
 from planexec_kit.plans.signature import Signature, by_name
+from planexec_kit.plans.statements import every
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import graphviz_engine, markup
-from planexec_kit.views.diagram import Diagram, Note, plan_diagram, summarised
+from planexec_kit.views.diagram import Arrow, Diagram, Note, plan_diagram, summarised
 from planexec_kit.views.dot import lay_out, to_dot
 from planexec_kit.views.marks import SETBACKS
 from planexec_kit.views.moment import Moment
+from planexec_kit.views.statuses import Statuses
 from planexec_kit.views.text import one_line, plural, prose
 from planexec_kit.views.view import View, aside, labelled, lines, marked
 
@@ -56,16 +59,17 @@ def draw(plan_or_run: Plan | Run | str, tools: Tools | None = None) -> Picture:
     if not isinstance(plan, Plan):
         raise UsageError(f"draw takes a Plan or a Run, not a {type(plan).__name__}.")
     named = by_name(tools or ())
+    plan = for_tools(plan, named)
     problems = check_plan(plan, named)
     if tools is None:
         problems = [p for p in problems if p.blocking and p.kind != "unknown_tool"]
-    diagram = plan_diagram(plan.steps, writers_of(named), problems)
+    diagram = plan_diagram(plan, writers_of(named), problems)
     facts = [labelled("Problems", problem_list(problems))] if problems else []
     return _picture(f"Plan of {plural(len(plan.steps), 'step')}", diagram, facts)
 
 
 def _draw_run(run: Run) -> Picture:
-    moment = Moment(run.events, going=run.status == "running")
+    moment = Moment.now(run)
     facts = [labelled("Goal", prose(run.goal))] if run.goal else []
     facts.append(labelled("Status", marked(run.status, prose(run.reason))))
     if len(moment.plans) > 1 and not moment.draft:
@@ -88,16 +92,12 @@ def draw_replan(run: Run, version: int | None = None) -> Picture:
     if version is not None and version not in replans:
         known = ", ".join(map(str, replans)) or "none"
         raise UsageError(f"Plan {version!r} is not a replan of this run. Its replans: {known}.")
-    return replan_picture(*replans[version or max(replans)], Moment(run.events))
+    return replan_picture(*replans[version or max(replans)], Moment.now(run))
 
 
 def replan_picture(old: history.PlanVersion, new: history.PlanVersion, now: Moment) -> Picture:
     change = history.change(old.plan, new.plan)
-    diagram = plan_diagram(new.plan.steps, now.writers)
-    added = {step.id for step in change.added}
-    for box in diagram.boxes:
-        box.status = "added" if box.name in added else "kept"
-    _add_dropped(diagram, old, {step.id for step in change.dropped}, now)
+    diagram = _changes(old, new, now)
     groups = {"kept": change.kept, "dropped": change.dropped, "added": change.added}
     summary = [
         marked(status, one_line(", ".join(step.id for step in steps) or "nothing", 300))
@@ -108,20 +108,33 @@ def replan_picture(old: history.PlanVersion, new: history.PlanVersion, now: Mome
     return _picture("Replan", diagram, facts, f"{title}. {new.reason}")
 
 
-def _add_dropped(diagram: Diagram, old: history.PlanVersion, ids: set[str], now: Moment) -> None:
-    """Hang the dropped steps where they were in the old plan."""
-    before = plan_diagram(old.plan.steps, now.writers)
-    places = {box.name: index for index, box in enumerate(diagram.boxes)}
-    for box in before.boxes:
-        if box.name in ids:
-            box.status, status = "dropped", now.status(f"{old.version}/{box.name}")
-            box.notes += [Note(status, "in the old plan")] if status in SETBACKS else []
-            places[box.name] = len(diagram.boxes)
-            diagram.boxes.append(box)
+def _changes(old: history.PlanVersion, new: history.PlanVersion, now: Moment) -> Diagram:
+    """The new plan, with each dropped line hung where it was in the old one."""
+    diagram, before = (plan_diagram(each.plan, now.writers) for each in (new, old))
+    note = now.plans[old.version - 1]
+    Statuses(now, old.plan, note).mark(before)
+    old_lines, new_lines = ([*map(history.likeness, every(each.plan.body))] for each in (old, new))
+    places = {line: index for index, line in enumerate(new_lines)}
+    known = set(old_lines)
+    for line, box in zip(old_lines, before.boxes, strict=False):
+        ending = f"{box.count} in the old plan".strip()
+        notes = [Note(box.status, ending)] if box.status in (*SETBACKS, "stopped") else []
+        if line not in places:
+            places[line] = len(diagram.boxes)
+            dropped = replace(box, status="dropped", count="", inside=(), shape="step", notes=notes)
+            diagram.boxes.append(dropped)
+        elif places[line] < len(new_lines):
+            diagram.boxes[places[line]].notes = notes if box.count else []
+    for line, box in zip(new_lines, diagram.boxes, strict=False):
+        box.status = "kept" if line in known else "added"
     for arrow in before.arrows:
-        tail, head = before.boxes[arrow.tail].name, before.boxes[arrow.head].name
-        if head in ids and tail in places:
-            diagram.arrows.append(replace(arrow, tail=places[tail], head=places[head]))
+        if max(arrow.tail, arrow.head) < len(old_lines):
+            tail, head = places[old_lines[arrow.tail]], places[old_lines[arrow.head]]
+            kind = arrow.kind if old.plan.is_straight else "then"
+            diagram.arrows += (
+                [Arrow(tail, head, kind, arrow.label)] if head >= len(new_lines) else []
+            )
+    return diagram
 
 
 def _picture(title: str, diagram: Diagram, facts: Sequence[View], caption: str = "") -> Picture:

@@ -1,17 +1,15 @@
 """A journal retold, one entry for each thing that a reader would say happened."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import groupby
 
 from planexec_kit.analysis import history
-from planexec_kit.plans.notation import read_notation
-from planexec_kit.runtime.events import Event, Events, Key
+from planexec_kit.runtime.events import Event, Events, Key, plan_in
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.marks import status_of
 from planexec_kit.views.picture import require_run
+from planexec_kit.views.rounds import fold, in_plan_order, in_round
 from planexec_kit.views.tables import MOST_ROWS, table
 from planexec_kit.views.text import brief, one_line, plural
 from planexec_kit.views.view import View, lines, marked
@@ -43,9 +41,10 @@ class Entry:
 def trace(run: Run, *, limit: int | None = MOST_ROWS, narrow: bool = False) -> View:
     """A table of what happened: each plan, model call, tool call, question and decision.
 
+    limit: the most rows. With None, every round of a long loop has a row of its own too.
     narrow: put each outcome under its action, so that two traces fit side by side.
     """
-    entries = tell(in_plan_order(require_run(run, "trace").events))
+    entries = tell(in_plan_order(require_run(run, "trace").events), folded=limit is not None)
     if narrow:
         pairs = [[entry.who, lines([entry.action, entry.outcome])] for entry in entries]
         return table(pairs, header=["Who", "What, and its outcome"], limit=limit)
@@ -53,45 +52,26 @@ def trace(run: Run, *, limit: int | None = MOST_ROWS, narrow: bool = False) -> V
     return table(rows, header=["#", "Who", "What", "Outcome"], limit=limit)
 
 
-def in_plan_order(events: Events) -> list[Event]:
-    """Steps that ran side by side finish in any order. This puts them in their written one."""
-    places = {
-        f"{version.version}/{step.id}": place
-        for version in history.plans(events)
-        for place, step in enumerate(version.plan.steps)
-    }
-
-    def plan_of(event: Event) -> str | None:
-        return (
-            Key.parse(event["key"]).scope
-            if event["event"] == "result" and event["key"] in places
-            else None
-        )
-
-    ordered: list[Event] = []
-    for plan, group in groupby(events, plan_of):
-        neighbours = list(group)
-        if plan:
-            neighbours.sort(key=lambda event: places[event["key"]])
-        ordered += neighbours
-    return ordered
-
-
-def tell(events: Events) -> list[Entry]:
-    return list(_entries(events))
-
-
-def _entries(events: Events) -> Iterator[Entry]:
-    results: dict[str, Event] = {}
-    for position, event in enumerate(events):
+def tell(events: Events, folded: bool = True) -> list[Entry]:
+    results = {event["key"]: event for event in history.of_kind(events, "result")}
+    entries = []
+    for position, count in (
+        fold(events) if folded else dict.fromkeys(range(len(events)), 1)
+    ).items():
+        event = events[position]
         if event["event"] == "result":
-            results[event["key"]] = event
             told = _result(event, results.get(event.get("reused") or "", event))
         else:
             told = _other(event)
         if told:
             who, what, status, detail = told
-            yield Entry(position, who, one_line(what, LONGEST), status, detail)
+            what = one_line(what, LONGEST)
+            if count > 1:
+                what, detail = f"{what} ({count:,} more rounds)", f"The last: {detail}"
+            elif event["event"] in ("result", "model"):
+                what += in_round(event["key"])
+            entries.append(Entry(position, who, what, status, detail))
+    return entries
 
 
 Told = tuple[str, str, str, str] | None  # who, what, status, detail
@@ -99,7 +79,7 @@ Told = tuple[str, str, str, str] | None  # who, what, status, detail
 
 def _result(event: Event, original: Event) -> Told:
     owner = Key.parse(event["key"]).inside
-    inside = f"{Key.parse(owner).step} › " if owner else ""
+    inside = f"{Key.parse(owner).label} › " if owner else ""
     error = event.get("error")
     detail = one_line(error, LONGEST) if error else brief(original.get("value"), 120)
     if event.get("tries", 1) > 1:
@@ -138,7 +118,7 @@ def _other(event: Event) -> Told:
 
 def _note(note: Event) -> Told:
     if note["kind"] == "plan":
-        steps = plural(len(read_notation(note["text"]).steps) if note["text"] else 0, "step")
+        steps = plural(len(plan_in(note).steps), "step")
         what = f"Takes up plan {note['version']} ({steps})"
         unread = note.get("unread", [])
         return (
@@ -156,7 +136,12 @@ def _note(note: Event) -> Told:
         (verdict,) = history.verdicts([note])
         status, why = "yes" if verdict.passed else "no", one_line(verdict.why, LONGEST)
         return "review", f"Checks ({verdict.by}): {verdict.criterion}", status, why
-    if note["kind"] == "value":  # an agent's own bookkeeping
+    if note["kind"] == "progress":
+        errors, reports = list(note.get("errors", {}).values()), note.get("reports", [])
+        if errors or reports:
+            what, status = ("Works out a value", "failed") if errors else ("Reports", "")
+            return "plan", what, status, one_line(" ".join(errors or reports), LONGEST)
+    if note["kind"] in ("value", "progress"):  # an agent's own bookkeeping
         return None
     what = "Takes up the new goal" if note["kind"] == "goal" else f"Notes {note['kind']}"
     return "agent", what, "", one_line(note["text"], LONGEST)

@@ -2,18 +2,19 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 
 from planexec_kit.analysis import history
-from planexec_kit.plans.plan import barriers
+from planexec_kit.plans.plan import Step, barriers, is_plain
+from planexec_kit.plans.statements import Statement
 from planexec_kit.runtime.events import Event, Events, Key
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import marks, markup
 from planexec_kit.views.dot import INK, MUTED, SANS
-from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import require_run
-from planexec_kit.views.story import in_plan_order
+from planexec_kit.views.rounds import SHOWN, in_plan_order, in_round
 from planexec_kit.views.text import ems, one_line, plural
 from planexec_kit.views.view import View, as_view
 
@@ -40,17 +41,45 @@ def timeline(run: Run, *, span: float | None = None) -> View:
     every = bars_of(require_run(run, "timeline").events)
     if not every:
         return as_view("No tool has run, so there is no timeline.")
-    bars, names = every[:MOST_BARS], {bar.key: bar.name for bar in every}
-    title = f"Timeline of {plural(len(every), 'call')}"
-    rest = [f"and {plural(len(every) - len(bars), 'more call')}"] if len(every) > len(bars) else []
+    path = critical_path(every)
+    rows, critical = _rows(every), {bar.key for bar in path}
+    shown, names = rows[:MOST_BARS], {bar.key: bar.name for bar in every}
+    title, left_out = f"Timeline of {plural(len(every), 'call')}", sum(map(len, rows[MOST_BARS:]))
+    rest = [f"and {plural(left_out, 'more call')}"] if left_out else []
+    bars = [_as_one(row, critical) for row in shown]
     told = [
         f"{bar.name} [{bar.status}]"
-        + (one_line(f" after {', '.join(names[key] for key in bar.after)}") if bar.after else "")
+        + (
+            one_line(f" after {', '.join(names[key] for key in bar.after[:50])}")
+            if bar.after
+            else ""
+        )
         for bar in bars
     ]
     alt = one_line(f"{title}, with the critical path marked: {'; '.join(told)}", 600)
-    html = markup.image(_svg(bars, critical_path(every), span or 0), alt)
+    html = markup.image(_svg(bars, path, span or 0), alt)
     return View(html + "".join(map(markup.aside, rest)), "\n".join([title, *told, *rest]))
+
+
+def _rows(bars: list[Bar]) -> list[list[Bar]]:
+    """A row for each call, but one for all the later rounds of a step that went alike."""
+    rows: dict[object, list[Bar]] = {}
+    for bar in bars:
+        rows.setdefault(
+            (bar.key.partition("#")[0], bar.status) if "#" in bar.key else bar.key, []
+        ).append(bar)
+    first = {bar.key: [bar] for row in rows.values() for bar in row[: SHOWN - 1]}
+    later = {row[SHOWN - 1].key: row[SHOWN - 1 :] for row in rows.values() if len(row) >= SHOWN}
+    return [row for bar in bars if (row := first.get(bar.key) or later.get(bar.key))]
+
+
+def _as_one(row: list[Bar], critical: set[str]) -> Bar:
+    if len(row) == 1:
+        return row[0]
+    key = next((bar.key for bar in row if bar.key in critical), row[0].key)
+    start, end = min(bar.start for bar in row), max(bar.start + bar.seconds for bar in row)
+    name = f"{row[0].name.partition(' ')[0]} ({len(row):,} more rounds)"
+    return Bar(key, name, row[0].status, start, end - start, ())
 
 
 def bars_of(events: Events) -> list[Bar]:
@@ -59,18 +88,26 @@ def bars_of(events: Events) -> list[Bar]:
         e["key"]: e for e in in_plan_order(events) if e["event"] == "result" and "started" in e
     }
     origin = min((event["started"] for event in timed.values()), default=0.0)
-    waits = _waits(events)
+    waits, in_programs = _waits(events)
     bars: dict[str, Bar] = {}
     latest: dict[str, str] = {}  # step id -> the key that it last ran under
     previous: Event | None = None
+    since_write: list[str] = []  # the last write, and the calls after it
     for key, event in timed.items():
-        after = [latest[name] for name in waits.get(key, ()) if name in latest]
-        if previous and not after and (key not in waits or _scope(previous) != _scope(event)):
+        line = key.partition("#")[0] if key.count("/") == 1 else key
+        after = [latest[name] for name in waits.get(line, ()) if name in latest]
+        if line in in_programs:
+            last_write = [each for each in since_write[:1] if timed[each]["writes"]]
+            after = list(dict.fromkeys(after + (since_write if event["writes"] else last_write)))
+        if previous and not after and (line not in waits or _scope(previous) != _scope(event)):
             after = [previous["key"]]
         status, start = marks.status_of(event["outcome"]), event["started"] - origin
-        name = one_line(event["step"], 30)
+        name = one_line(event["step"], 30) + in_round(key)
         bars[key] = Bar(key, name, status, start, event["seconds"], tuple(after))
         latest[event["step"]], previous = key, event
+        if event["writes"]:
+            since_write = []
+        since_write.append(key)
     return list(bars.values())
 
 
@@ -78,14 +115,38 @@ def _scope(event: Event) -> str:
     return Key.parse(event["key"]).scope
 
 
-def _waits(events: Events) -> dict[str, list[str]]:
-    writers, waits = Moment(events).writers, {}
+def _waits(events: Events) -> tuple[dict[str, list[str]], set[str]]:
+    """For each step's key, the steps that it waits for; and the keys whose writes are not there."""
+    writers = {name for start in history.of_kind(events, "go")[-1:] for name in start["writers"]}
+    waits, in_programs = dict[str, list[str]](), set[str]()
     for version in history.plans(events):
-        held = barriers(version.plan.steps, writers)
-        for step in version.plan.steps:
-            names = dict.fromkeys([*step.needs, *held[step.id]])
-            waits[f"{version.version}/{step.id}"] = list(names)
-    return waits
+        steps = version.plan.steps
+        if is_plain(version.plan.body):
+            held = barriers(steps, writers)
+            names = {step.label: [*step.needs, *held[step.id]] for step in steps}
+        else:
+            names = _steps_behind(version.plan.body, {}, [])
+            in_programs |= {f"{version.version}/{label}" for label in names}
+        waits |= {
+            f"{version.version}/{label}": list(dict.fromkeys(each)) for label, each in names.items()
+        }
+    return waits, in_programs
+
+
+def _steps_behind(
+    block: Sequence[Statement], made_from: dict[str, list[str]], outer: list[str]
+) -> dict[str, list[str]]:
+    """For each step, those whose results reach it through values, tests and lists."""
+    found = {}
+    for line in block:
+        behind = sorted(
+            {*outer, *(step for name in line.needs for step in made_from.get(name, ()))}
+        )
+        made_from[line.id] = [line.id] if type(line) is Step else behind
+        found[line.label] = behind
+        for inner in line.blocks:
+            found |= _steps_behind(inner, made_from, behind)
+    return found
 
 
 def critical_path(bars: list[Bar]) -> list[Bar]:

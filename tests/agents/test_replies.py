@@ -1,4 +1,7 @@
-"""What a small model writes in place of the notation, and how each agent meets a choice."""
+"""What a small model writes in place of the notation, and how each agent meets a choice.
+
+These hold under the prompts of release 0.1, where a plan is a list of calls.
+"""
 
 from contextlib import suppress
 
@@ -6,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from planexec_kit import PlanError, Run, hybrid, plan_and_execute, rewoo
+from planexec_kit import PlanError, Prompts, Run, hybrid, plan_and_execute, rewoo
 from planexec_kit.agents.drafts import read_draft
 from planexec_kit.agents.progress import Progress
 from planexec_kit.plans.parsing import read_plan, with_steps
@@ -14,7 +17,7 @@ from planexec_kit.scenarios import Shop
 
 
 def read_steps(reply, tools=()):
-    return with_steps(read_plan(reply, tools)).steps
+    return with_steps(read_plan(reply, tools, programs=False)).steps
 
 
 def draft_of(reply, tools=(), version=0):
@@ -198,7 +201,8 @@ def shop_model(after_choice):
 )
 def test_no_branch_runs_before_its_condition_is_known(agent, after_choice, status, effects):
     shop = Shop()
-    run = Run("Ship or refund", shop.tools, shop_model(after_choice), writes="allow").go(agent)
+    run = Run("Ship or refund", shop.tools, shop_model(after_choice), writes="allow")
+    run.go(agent, prompts=Prompts.released())
     assert (run.status, shop.effects, run.context["stock"]) == (status, effects, 0)
 
 

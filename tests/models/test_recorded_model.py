@@ -41,7 +41,7 @@ def test_a_replay_equals_what_was_recorded(server, recorder, path):
 
 def test_the_format(recorder, path):
     header, first, _ = map(json.loads, path.read_bytes().splitlines())
-    assert header == {"format": "planexec-recording", "version": 1}
+    assert header == {"format": "planexec-recording", "version": 2}
     assert first.pop("seconds") >= 0
     assert first == {
         "key": "d9b37987d1a4140fd9882bea",
@@ -90,7 +90,7 @@ def test_recording_goes_on_after_a_torn_line(recorder, path, size, kept):
     [
         (b'"echo one"', b'"echo', "Line 2 .* damaged"),
         (b'"echo two"', b"7", "Line 3 .* damaged"),
-        (b'"version": 1', b'"version": 2', "Line 1 .* version 2"),
+        (b'"version": 2', b'"version": 3', "Line 1 .* version 3"),
         (b"planexec-recording", b"other", "not a recording"),
     ],
 )

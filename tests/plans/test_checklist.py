@@ -57,7 +57,7 @@ TOOLS = [load_tickets, count_intents, find_top, get_order, guard, refund]
 LOAD, ORDER = "tickets = load_tickets()\n", 'o = get_order("A")\n'
 FAULTS = [
     ("a = load_ticket()", "unknown_tool", 'Did you mean "load_tickets"? The tools are: load_'),
-    ("a = print()", "unknown_tool", "Remove the step, or use a real tool."),
+    ("a = input()", "unknown_tool", "Remove the step, or use a real tool."),
     ("a = guard()\na = guard()", "duplicate_id", "a name of its own"),
     ("1. Think hard", "vague_step", "names no tool"),
     ("a = get_order(a)", "wrong_order", "uses its own result"),
@@ -93,6 +93,7 @@ def test_a_fault_is_found_once_with_its_hint(text, kind, hint):
 def test_the_table_covers_every_kind():
     [empty] = check_plan(Plan([]), TOOLS)
     elsewhere = {empty.kind, "unread_text", "unread_before_write"}  # see test_unread_text.py
+    elsewhere |= {"may_be_unset", "always_true"}  # see test_programs.py
     assert elsewhere | {kind for _, kind, _ in FAULTS} == set().union(*QUESTIONS.values())
 
 

@@ -24,6 +24,9 @@ def test_the_shared_cases(shared):
     cases = [json.loads(line) for line in text.splitlines()]
     assert len(cases) > 30
     for case in cases:
+        if case["id"] == "calls_loop":  # it dates from before plans had loops
+            assert [step.is_nested for step in parse_plan(case["text"]).steps] == [0, 1, 0]
+            continue
         try:
             plan = parse_plan(case["text"])
         except PlanError:
@@ -163,19 +166,17 @@ def test_json_ids_stay_distinct_and_unknown_dependencies_are_kept():
     [
         (f"<think>\n\n</think>\nSure:\n```\n{A}\nx = 1\n```", 7, "not a tool call"),
         (f"<think>\n{PLAN}", 1, "never ends"),
-        (f"{A}\nif order.late:\n    {B}", 2, "no if, loop"),
-        (f"{A}\nif order.late: {B}", 2, "no if, loop"),
-        (f"import os\n{A}", 1, "no if, loop"),
-        (f"{A}\nreturn order", 2, "no if, loop"),
-        (f"{A}\nx = f() if order else g()", 2, "no if, loop"),
-        (f"{A}\ntotal += 1", 2, "not a tool call"),
+        (f"{A}\nif order.late:\n{B}", 2, "Indent its steps"),
+        (f"{A}\nwhile order.late: {B}", 2, "no while"),
+        (f"import os\n{A}", 1, "imports nothing"),
+        (f"{A}\nreturn order", 2, "no return"),
         (f"{A}\n...\n{B}", 2, "not a tool call"),
-        (f"{A}\norder.total = f()", 2, "one plain name"),
+        (f"{A}\norder.total = f()", 2, "changes no field"),
         (f"{A}\nx, y = f()", 2, "one plain name"),
         (f"{A}\npaid = refund(order\nc = f()", 2, "not a complete call"),
         (f"{A}\nrefund('order", 2, "not a complete call"),
         (f"1. `{A}`\n2. `refund(order`", 2, "not a complete call"),
-        (f"1. {A} - 1", 1, "not a tool call"),
+        (f"1. {A} ^ 1", 1, "calculates only with"),
         (f"{A}\nThen {B} pays.", 2, "other words round"),
         (f"{A}\n>>> {B}", 2, "other words round"),
         (f"{A}\nThen `{B}` pays.", 2, "other words round"),
@@ -190,16 +191,16 @@ def test_json_ids_stay_distinct_and_unknown_dependencies_are_kept():
         ("a = find(1,\u30002)", 1, "ideographic space"),
         ('[{"tool": "f", "arguments": "{\\"item\\": "}]', 1, "no valid JSON"),
         (f'{A}\n{{"steps": ["Pay"]}}', 2, "both calls and a JSON plan"),
-        ("a = find(find_customer(ann@example.com).id)", 1, "Put text in quotes"),
-        ("a = os.system('x')", 1, "never a method"),
+        ("a = find(find_customer(ann@example.com).id)", 1, "Put it in quotes"),
+        ("a = os.system('x')", 1, "no method but append"),
         ("a = f(b.__class__)", 1, "starts with _"),
-        ("a = f(b + 1)", 1, "cannot calculate"),
+        ("a = f(b << 1)", 1, "calculates only with"),
         ("a = f(**b)", 1, "do not use"),
         ("a = f(x=1, x=2)", 1, "each argument once"),
         ("a = f({'k': 1, 'k': 2})", 1, "same key twice"),
         ("a = f(1e999)", 1, "too large"),
-        ("a = f(f'{b:>9}')", 1, "braces of an f-string"),
-        ("a = f(f'{g()}')", 1, "braces of an f-string"),
+        ("a = f(f'{b:>999999}')", 1, "braces of an f-string"),
+        ("a = f(f'{g!r}')", 1, "braces of an f-string"),
         ("1. Load\n2. Count\n4. Draft", 3, "step 3 should come here"),
         ("1. Load\n2. Count\n\nNotes:\n1. Be quick", 5, "step 3 should come here"),
         ("1. Load; 2. Count", 1, "share this line"),

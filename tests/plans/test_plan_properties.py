@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.arguments import Ref, is_name, join_text
 from planexec_kit.plans.formats.json_plan import to_json
-from planexec_kit.plans.notation import read_notation
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Plan, Step, barriers
+from planexec_kit.plans.programs import read_notation
 
 AWKWARD = [
     *"\"'\\{}[]()#$`;:=,. \n\r\t\0\x85\u2028\ud800é",

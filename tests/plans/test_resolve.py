@@ -6,7 +6,8 @@ import pytest
 from pydantic import BaseModel
 
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.arguments import Ref, resolve
+from planexec_kit.plans.arguments import Ref
+from planexec_kit.plans.evaluator import resolve
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Step
 

@@ -50,7 +50,7 @@ def test_a_stopped_version_1_journal_stays_stopped(path, till):
 def test_the_file_is_json_lines_that_start_with_a_version(path, till):
     start("replan", till, path)
     events = [json.loads(line) for line in lines_of(path)]
-    assert list(events[0].items())[:2] == [("format", "planexec-journal"), ("version", 1)]
+    assert list(events[0].items())[:2] == [("format", "planexec-journal"), ("version", 2)]
 
 
 def test_a_write_is_on_the_disk_before_its_tool_runs(path, monkeypatch):
@@ -125,8 +125,8 @@ def test_a_file_saved_again_by_an_editor_still_resumes(path, till, resave):
 
 def test_a_newer_version_is_refused(path, till):
     start("execute", till, path)
-    path.write_bytes(newer := path.read_bytes().replace(b'"version":1', b'"version":2', 1))
-    with pytest.raises(JournalError, match=r"version 2.*Upgrade"):
+    path.write_bytes(newer := path.read_bytes().replace(b'"version":2', b'"version":3', 1))
+    with pytest.raises(JournalError, match=r"version 3.*Upgrade"):
         till.run(path)
     assert path.read_bytes() == newer
     path.write_bytes(newer.replace(b'"version":2', b'"version":"1"', 1))

@@ -269,6 +269,8 @@ def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def to_json(plan: Plan) -> str:
     """The plan as JSON that `parse_plan` reads. A PlanError if JSON cannot say the same."""
+    if plan.body != plan.steps or plan.builtins:
+        raise PlanError("Only the notation can write branches, loops, named values and reports.")
     steps = []
     for step in plan.steps:
         entry: dict[str, Any] = {"id": step.id}
@@ -279,7 +281,7 @@ def to_json(plan: Plan) -> str:
         if step.description:
             entry["description"] = step.description
         steps.append(entry | {"depends_on": list(step.needs)})
-    text = json.dumps({"steps": steps}, indent=2, ensure_ascii=False)
+    text = json.dumps({"steps": steps}, indent=2, ensure_ascii=False, default=str)
     for step, back in zip(plan.steps, read_entries(json.loads(text)["steps"])[0], strict=True):
         if (step.args, step.kwargs) != (back.args, back.kwargs):
             raise PlanError(f'Step "{step.id}" has an argument that only the notation can write.')

@@ -7,8 +7,8 @@ from typing import Any
 
 import ipywidgets
 
-from planexec_kit.runtime.events import Event
-from planexec_kit.runtime.questions import Question
+from planexec_kit.runtime.events import APPROVE_REST, Event
+from planexec_kit.runtime.questions import Question, answers_to
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.picture import draw, require_run
@@ -68,7 +68,10 @@ class DecisionPanel(Panel):
 
         approve, reject = choice("Approve", "approve", "success"), choice("Reject", "reject")
         inputs = [controls([approve, reject])]
-        if question.kind == "doubt":
+        if APPROVE_REST in answers_to(self.run.state.questions[key]):
+            rest = choice("Approve this and the later rounds", APPROVE_REST, "warning")
+            inputs = [controls([approve, rest, reject])]
+        elif question.kind == "doubt":
             box = ipywidgets.Text(placeholder="Its result, if you know it")
             happened = button(
                 "It happened", lambda: self.decide(key, "done", self._typed(key, box.value))
@@ -85,6 +88,9 @@ class DecisionPanel(Panel):
             text, _, steps = text.partition("your own steps.\n")
             text += "your own steps."
             inputs = self._review(key, steps, reject)
+        for name, sources in question.sources.items():
+            if f"{name} is from" not in text:
+                text += f"\n{name} is from {' and '.join(sources)}."
         prompt = Screen()
         title = markup.heading(TITLES.get(question.kind, "A question"))
         prompt.show(markup.callout("paused", title + markup.paragraph(text) + markup.aside(key)))

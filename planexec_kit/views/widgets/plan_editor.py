@@ -8,6 +8,7 @@ from planexec_kit.errors import PlanError
 from planexec_kit.plans.checklist import QUESTIONS, Problem, check_plan, next_fix
 from planexec_kit.plans.parsing import parse_typed
 from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.programs import for_tools
 from planexec_kit.plans.signature import by_name
 from planexec_kit.views import markup
 from planexec_kit.views.diagram import plan_diagram, summarised
@@ -53,7 +54,7 @@ class Editor(Panel):
 
     def refresh(self, _: object = None) -> None:
         try:
-            self.plan = plan = parse_typed(self.box.value)
+            self.plan = plan = for_tools(parse_typed(self.box.value), self.tools)
         except PlanError as error:
             words = markup.section(
                 "Not a plan yet", marked("advice", prose(str(error)), "keep typing").html
@@ -62,7 +63,7 @@ class Editor(Panel):
                 words += markup.aside("The picture shows the last plan that could be read.")
         else:
             problems = check_plan(plan, self.tools)
-            diagram = summarised(plan_diagram(plan.steps, writers_of(self.tools), problems))
+            diagram = summarised(plan_diagram(plan, writers_of(self.tools), problems))
             self.picture, words = diagram_html(diagram, "The plan"), _verdict(problems)
         self.screen.show(markup.beside(self.picture, words) if self.picture else words)
 

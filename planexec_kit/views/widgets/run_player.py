@@ -13,7 +13,8 @@ from planexec_kit.views.diagram import Diagram, summarised
 from planexec_kit.views.marks import GREEN
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import diagram_html, require_run
-from planexec_kit.views.story import Entry, in_plan_order, tell
+from planexec_kit.views.rounds import in_plan_order
+from planexec_kit.views.story import Entry, tell
 from planexec_kit.views.text import brief, plural, prose
 from planexec_kit.views.widgets.panel import Panel, Screen, button, controls
 

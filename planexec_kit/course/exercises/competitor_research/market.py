@@ -18,8 +18,8 @@ from planexec_kit.course.exercises.competitor_research.records import (
     make_pages,
     per_month,
 )
-from planexec_kit.runtime.scheduler import run_steps
 from planexec_kit.runtime.signals import Blocked, Stopped
+from planexec_kit.runtime.walk import run_steps
 
 Faults = Mapping[tuple[str, str], str]  # (rival, source) -> "gone", or "busy" for the first try
 Replanner = Callable[[Plan, dict[str, str]], Plan | str]
@@ -127,7 +127,7 @@ def research(run: Run, plan: Plan, replanner: Replanner) -> Any:
         require_runnable(run, plan)
         run.note(f"plan/{version}", "plan", str(plan), version=version, reason=reason)
         try:
-            run_steps(run, [s for s in plan.steps if s.id not in context], context, version)
+            run_steps(run, [s for s in plan.body if s.id not in context], context, version)
             return context[plan.steps[-1].id]
         except Blocked as block:
             plan, reason = as_plan(replanner(plan, dict(block.errors))), block.reason
