@@ -44,7 +44,7 @@ def parse_typed(text: str) -> Plan:
 
 
 def with_steps(plan: Plan) -> Plan:
-    if not plan.steps:
+    if not (plan.steps or plan.builtins):  # those may turn out to be tools
         raise PlanError(NO_STEPS)
     return plan
 

@@ -239,7 +239,11 @@ class ProgramReader(Reader):
         if self.calls_a_tool(skipped_at_times(node)):
             return self.meaning(self.spell_out(new_name("value", self.taken), node))
         match node:
-            case ast.BinOp(ast.BinOp(ast.Constant(int()), ast.Sub(), ast.Constant()), ast.Sub()):
+            case ast.BinOp(
+                ast.BinOp(ast.Constant(int(first)), ast.Sub(), ast.Constant()),
+                ast.Sub(),
+                ast.Constant(int(last)),
+            ) if max(first, last) > 999:
                 refuse("this looks like a date. Put it in quotes.")
             case ast.BinOp(left, op, right) if type(op) in SIGNS:
                 return operation(SIGNS[type(op)], left, right)

@@ -11,10 +11,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from planexec_kit.plans.arguments import Argument, Context, Operation, Ref
-from planexec_kit.plans.bounds import Budget
+from planexec_kit.plans.bounds import Budget, TooMuch
 from planexec_kit.plans.evaluator import Unworkable, as_list, operate, resolve
 from planexec_kit.plans.plan import Plan, Report, Step
-from planexec_kit.plans.statements import Assign, For, If, Statement
+from planexec_kit.plans.statements import Assign, For, If, Statement, every
 from planexec_kit.runtime.calls import FIRST_TIME, Past
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.scheduler import Names, Scheduler, Slot, known
@@ -59,6 +59,7 @@ class Walk(Scheduler):
             self.call(place, line, given, slots, names)
             return
         self.trail.passed.add(line.label)
+        self.budget.spend(2)
         given |= self.run.unknown_results(given, line.head)
         sources = frozenset[str]().union(*(slot.sources for slot in slots.values()))
 
@@ -77,7 +78,9 @@ class Walk(Scheduler):
                 self.trail.arms[line.label][0 if holds else 1] += 1
                 self.block(then if holds else otherwise, names, place.round)
             case For(name, items, body):
-                for this_round in self.rounds(place, line, as_list(items, value(items))):
+                for this_round in self.rounds(
+                    place, line, as_list(items, self.budget.weighed(value(items)))
+                ):
                     names[name] = Slot(this_round.item, sources)
                     self.block(body, names, this_round)
             case Report(args=args, kwargs=kwargs):
@@ -104,7 +107,7 @@ class Walk(Scheduler):
             trail.lists.append(items)
             self.note(loop.label, rounds={loop.label: [0, expected]})
         for number, item in enumerate(items, start=1):
-            self.budget.spend(1)
+            self.budget.spend(2)
             trail.rounds[loop.label] += number > expected  # the list has grown meanwhile
             trail.rounds_done[loop.label] += 1  # any that are held up are taken off at the end
             yield Round(loop, items, number, item, place.round, (*place.order, number))
@@ -124,6 +127,13 @@ class Walk(Scheduler):
 
     def to_the_end(self) -> None:
         self.go()
+        for name, line in {
+            line.id: line for line in every(self.lines) if isinstance(line, Assign)
+        }.items():
+            try:  # it may be written out, as the answer or for a model
+                Budget().weigh(self.context.get(name))
+            except TooMuch as why:
+                self.hold_up(Place((self.positions[line.label],), line, None), why)
         if self.is_program:
             summary = self.trail.summary()
             self.note(f"={digest(canonical(summary))[:8]}", **summary)

@@ -7,9 +7,9 @@ import sys
 from collections import Counter
 
 import pytest
-from till import AGENTS, Till, start
+from till import AGENTS, Till, roles, says, start
 
-from planexec_kit import Run
+from planexec_kit import Run, model_tool, plan_and_execute
 from planexec_kit.errors import JournalError
 
 # Forking is quick. Where it is missing or unsafe, the platform's own way does the same, slowly.
@@ -83,6 +83,70 @@ def test_killed_just_after_paying(name, tmp_path):
     run.decide(run.pending.key, "done", result="charged").go()
     assert result(run) == result(whole)
     assert sorted(till.log) == sorted(whole_till.log)
+
+
+@model_tool
+def is_urgent(order_id: str) -> bool:
+    """Say whether it is urgent."""
+
+
+LOOP = """\
+for order_id in ["A-1", "A-2", "A-3"]:
+    order = find(order_id)
+    if is_urgent(order_id):
+        for amount in [20, 20]:
+            charge(order.id, amount)
+    if order_id == "A-2":
+        courier(order_id)
+report(order.id)"""
+
+
+def loop_until(folder, workers, die_at=None):
+    """A looping plan whose second round fails, and a replan that lists it all again."""
+    till, events = Till(folder / "log"), []
+    models = roles(LOOP, {"FAILED": LOOP.replace("courier", "post")}) | {"executor": says("true")}
+
+    def count(event):
+        events.append(event)
+        if len(events) == die_at:
+            die()
+
+    run = Run(
+        "Charge all.",
+        [*till.tools, is_urgent],
+        None,
+        folder / "run.jsonl",
+        "allow",
+        roles=models,
+        on_event=count,
+    )
+    return run.go(plan_and_execute, workers=workers), till
+
+
+@pytest.mark.parametrize("workers", [1, 3])
+def test_a_looping_plan_killed_at_every_event(workers, tmp_path):
+    whole, whole_till = loop_until(tmp_path, workers)
+    assert (whole.status, whole_till.count("charge"), whole_till.count("post")) == ("done", 6, 1)
+    for number in range(1, len(whole.events) + 1):
+        (folder := tmp_path / str(number)).mkdir()
+        child = PROCESSES.Process(target=loop_until, args=(folder, workers, number))
+        child.start()
+        child.join(60)
+        assert len(Run.open(folder / "run.jsonl").events) == number
+        run, till = loop_until(folder, workers)
+        if run.pending:
+            assert run.pending.kind == "doubt"
+            run.decide(run.pending.key, "approve").go()
+        assert result(run) == result(whole), f"killed at event {number}"
+        assert run.state.spent["model_calls"] == whole.state.spent["model_calls"]
+        if workers == 1:
+            assert till.log == whole_till.log
+        else:  # a read that was under way on another thread runs again
+            assert writes_in(till.log) == writes_in(whole_till.log)
+
+
+def writes_in(log):
+    return [line for line in log if not line.startswith("find")]
 
 
 def hold(path, inside, release):

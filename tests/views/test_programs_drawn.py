@@ -1,0 +1,92 @@
+"""Branches and loops in every view."""
+
+import pytest
+from test_widgets import button, shown
+
+from planexec_kit import Run, plan_and_execute
+from planexec_kit.models import ScriptedModel
+from planexec_kit.views import draw, draw_replan, evidence_card, run_page, timeline, trace
+from planexec_kit.views.widgets import decision_panel, editor, player
+
+SHIP_ALL = """\
+items = echo({})
+for item in items:
+    stock = count(item)
+    if item != "gift":
+        parcel = ship(stock)
+    elif stock > 9:
+        tell("<b>Many</b>")
+report(len(items))"""
+
+
+def ship_all(*items):
+    return SHIP_ALL.format(str(list(items)))
+
+
+def test_a_run_shows_its_rounds_and_the_arms_that_it_took(run_of, words_in):
+    picture = draw(run_of(ship_all("lamp", "gift", "lamp")))
+    assert picture.text.splitlines()[2:9] == [
+        "for item in items  [3 of 3 done]",
+        "    stock = count(item)  [3 done]",
+        '    if item != "gift"  [2 yes, 1 no]',
+        "        parcel = ship(stock)  (writes)  [2 done]",
+        "        if stock > 9  [0 yes, 1 no]",
+        '            step4 = tell("<b>Many</b>")  (writes)  [not taken]',
+        "report(len(items))  [done]",
+    ]
+    assert "if -> parcel: yes (taken)\n" in picture.text
+    assert "if -> step4: yes\n" in picture.text
+    assert "subgraph cluster" in picture.dot
+    assert {"✓ 3 of 3 done", 'tell("<b>Many</b>")', "after the loop"} <= set(words_in(picture.html))
+
+
+def test_a_failed_round_is_never_folded_away(run_of):
+    run = run_of(ship_all(*["lamp"] * 16, "mug", *["lamp"] * 23))
+    assert "[16 of 40 done]" in draw(run).text
+    assert "[16 done, 1 failed]\n            failed: Round 17: Out of stock." in draw(run).text
+    for view in (trace(run), evidence_card(run), timeline(run)):
+        assert "(round 17)" in view.text
+        assert "14 more rounds" in view.text
+    assert trace(run, limit=None).text.count("ship(stock)") == 17
+
+
+@pytest.mark.parametrize("view", [draw, trace, timeline, evidence_card, run_page, player])
+def test_a_thousand_rounds_are_as_small_as_three(run_of, view):
+    def size(rounds):
+        drawn = view(run_of(SHIP_ALL.format(f'["lamp"] * {rounds}')))
+        if view is player:
+            return drawn.last
+        return drawn.count("<tr") if view is run_page else drawn.text.count("\n")
+
+    assert size(1000) == size(3)
+
+
+def test_the_player_goes_through_the_rounds(run_of, words_in):
+    widget = player(run_of(ship_all("lamp", "lamp")))
+    frames = [words_in(widget.frame(number)) for number in range(widget.last + 1)]
+    said = [word[2:] for words in frames for word in words if " of 2" in word]
+    assert list(dict.fromkeys(said)) == ["round 1 of 2", "round 2 of 2", "2 of 2 done"]
+
+
+def test_the_editor_marks_a_problem_inside_an_arm(tools, words_in):
+    widget = editor(ship_all("lamp").replace("tell", "yell"), tools)
+    assert 'Did you mean "tell"?' in shown(widget)
+    assert {"↻ for item", "◇ if", "✗ unknown tool"} <= set(words_in(widget.picture))
+
+
+def test_a_button_approves_the_rest_of_the_rounds(run_of, effects):
+    widget = decision_panel(run_of(ship_all("lamp", "lamp", "lamp"), "ask"))
+    assert "stock is from stock = count(item)" in shown(widget)
+    button(widget, "Approve this and the later rounds").click()
+    assert (effects, widget.run.status) == (["shipped"] * 3, "done")
+
+
+def test_a_replan_shows_what_changed_inside_a_loop(tools):
+    first = ship_all("lamp", "mug", "lamp")
+    rules = {"Write the report": "Two.", "FAILED": first.replace('item != "gift"', "stock > 0")}
+    run = Run("Ship.", tools, ScriptedModel(rules, first), writes="allow").go(plan_and_execute)
+    text = draw_replan(run).text
+    assert "for item in items  [kept]\n    stopped: 1 of 3 done in the old plan" in text
+    assert "    if stock > 0  [added]" in text
+    assert 'if item != "gift"  [dropped]' in text
+    assert "[1 reused, 1 done]" in draw(run).text
