@@ -13,12 +13,15 @@ from planexec_kit.errors import UsageError
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.checklist import check_plan, did_you_mean
 from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.plans.plan import Step
+from planexec_kit.plans.programs import for_tools
 from planexec_kit.runtime.events import Event, cause_of
 from planexec_kit.runtime.invocation import Agent
 from planexec_kit.runtime.model import Model
 from planexec_kit.runtime.replay import Limits
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked
+from planexec_kit.runtime.walk import Walk
 from planexec_kit.scenarios.facts import Fact, states
 from planexec_kit.scenarios.person import answer_question, restore_world
 from planexec_kit.scenarios.world import World, plain
@@ -102,13 +105,16 @@ class Task:
         """A scripted agent that follows the solution and gives the right answer."""
         context: Context = {}
         if self.solution:
-            plan = parse_plan(self.solution)
+            plan = for_tools(parse_plan(self.solution), run.tools)
             for problem in check_plan(plan, run.tools):
                 if problem.blocking:
                     raise UsageError(f'The solution of task "{self.id}" is faulty. {problem}')
-            for step in plan.steps:
+            for line in plan.body:  # one at a time, so that a failure does not hold up the rest
                 with suppress(Blocked):
-                    context[step.id] = run.call(f"1/{step.id}", step, context)
+                    if type(line) is Step:
+                        context[line.id] = run.call(f"1/{line.id}", line, context)
+                    else:
+                        Walk(run, [line], context).to_the_end()
         return self.right_answer
 
     def omitted(self, run: Run) -> list[str]:

@@ -5,6 +5,7 @@ The replies are SmolLM3's, unedited. The outcomes are what the release made of t
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -12,7 +13,7 @@ from returns_desk import FIXTURES, RECORDED_AGENTS, RECORDED_GOALS, Desk
 
 from planexec_kit import Run
 from planexec_kit.models import RecordedModel
-from planexec_kit.models.recorded import recorded_keys
+from planexec_kit.models.recorded import prune, recorded_keys
 
 OUTCOMES = json.loads((FIXTURES / "recording_outcomes.json").read_bytes())
 
@@ -43,3 +44,17 @@ def test_it_replays_to_the_same_answer_and_writes(goal, agent, path):
     outcome = {"answer": run.answer, "writes": desk.writes, "replies": replies}
     assert outcome == OUTCOMES[f"{goal}/{agent}"]
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("agent", RECORDED_AGENTS)
+@pytest.mark.parametrize("goal", RECORDED_GOALS)
+def test_it_replays_from_behind_a_function_of_the_users(goal, agent, path):
+    desk, model = Desk(), RecordedModel(path)
+    run = Run(RECORDED_GOALS[goal], desk.few_tools, partial(model), writes="allow")
+    assert run.go(RECORDED_AGENTS[agent]).answer == OUTCOMES[f"{goal}/{agent}"]["answer"]
+    assert desk.writes == OUTCOMES[f"{goal}/{agent}"]["writes"]
+
+
+def test_it_is_still_of_version_1_when_pruned(path):
+    assert prune(path, keep=sorted(recorded_keys(path))[1:]) == 1
+    assert RecordedModel(path).recording_version == 1

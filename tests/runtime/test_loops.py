@@ -112,7 +112,7 @@ def test_a_person_approves_one_round_or_the_rest_of_that_steps(tmp_path):
 
 def test_approving_the_rest_does_not_cover_the_other_arm():
     billing = Billing()
-    text = 'for n in [1, 2, 3]:\n    if n < 3:\n        s = phone("a")\n    else:\n        s = phone("b")'
+    text = 'for n in [1, 2, 3]:\n if n < 3:\n  s = phone("a")\n else:\n  s = phone("b")'
     run = billing.execute(text, writes="ask")
     run.decide(run.pending.key, "approve_rest").go()
     assert (run.pending.key, len(billing.writes)) == ("approve:1/s~2#3", 2)

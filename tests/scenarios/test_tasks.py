@@ -135,3 +135,17 @@ def test_mistakes_in_a_task_are_named():
     faulty = Task("mine", "clear", Shop, "Count.", solution="count_all()", must_say=3)
     with pytest.raises(UsageError, match="count_all"):
         faulty.attempt(faulty.solve)
+
+
+@pytest.mark.parametrize(("status", "effects"), [("returned", ["refunded A-1002"]), ("paid", [])])
+def test_a_solution_may_branch_and_loop(status, effects):
+    solution = f"""
+for order_id in ["A-1002"]:
+    order = get_order_status(order_id)
+    if order.status == "{status}":
+        create_refund(order.order_id)
+report(order.item)
+"""
+    task = replace(find_task("refund", PRACTICE), solution=solution)
+    run, world = task.attempt(task.solve)
+    assert (run.status, world.effects) == ("done", effects)

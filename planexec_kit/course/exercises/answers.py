@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from planexec_kit import Plan, Run, parse_plan
+from planexec_kit import Plan, Run, Step, parse_plan
 from planexec_kit.course.exercises.task import NotAttempted, Wrong
 from planexec_kit.plans.parsing import as_typed, parse_typed
 from planexec_kit.plans.signature import type_name
@@ -18,10 +18,13 @@ adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def as_plan(answer: object, starter: str | None = None) -> Plan:
-    """A plan, whether it came as text or as a `Plan`."""
+    """A plan of plain calls, whether it came as text or as a `Plan`."""
     if not isinstance(answer, str | Plan):
         raise Wrong("Give the plan as text, in the notation, or as a `Plan`.", yours=repr(answer))
     plan = as_typed(parse_typed(answer) if isinstance(answer, str) else answer)
+    if other := next((line for line in plan.body if type(line) is not Step), None):
+        idea = "This task takes a plain list of calls, with no branch, loop or calculation."
+        raise Wrong(idea, yours=other.head)
     if starter is not None and plan == parse_plan(starter):
         raise NotAttempted("This is still the starter's plan.")
     return plan

@@ -71,6 +71,7 @@ def test_task_2(assess):
         hard_coded=(plans(copied), "should be handed on"),
         mistakes=[
             (plans(FIRST.replace("  # Go", "")), "# description"),
+            (plans(FIRST.replace("ticket =", "if km > 9:\n    ticket =")), "plain list of calls"),
             (plans(FIRST.replace(", km)", ", city)")), "checklist stops"),
             (plans(make_tools=lambda trouble: journey(True)), "must reach its end"),
         ],
@@ -133,3 +134,11 @@ def test_a_bug_in_a_tool_that_make_tools_returns_is_shown_with_its_line():
     result = open_exercise("capstone").check(2, journey, lost)
     assert result.kind == "error"
     assert 'return {"Leeds": 270}[city]' in repr(result)
+
+
+def test_a_tool_may_have_the_name_of_one_of_pythons_functions():
+    def tools(trouble):
+        return journey(trouble, lambda f: setattr(f, "__name__", "len") or f)
+
+    plan = FIRST.replace("distance", "len")
+    assert open_exercise("capstone").check(2, tools, plan).kind == "passed"
