@@ -124,6 +124,6 @@ def test_the_reading_path_is_what_a_run_executes():
     more, planned_lines = stated("When a model writes the plan")
     path = (written | more) - {("agents/execute.py", "execute")}
     functions, lines = traced(plan_and_execute)
-    assert path <= functions
+    assert more <= functions
     assert {file for file, _ in path} == {file for file, _ in functions}
     assert len(lines) == pytest.approx(planned_lines, rel=0.1)

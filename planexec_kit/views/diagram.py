@@ -142,7 +142,7 @@ def _add_ways(
             ]
         elif isinstance(line, For):
             _add_ways(diagram, line.body, places, [Arrow(here, here, "way", "each round")], within)
-            ends = [Arrow(here, here, "after", "after the loop")]
+            ends = [Arrow(here, here, "after")]
     return ends
 
 

@@ -96,13 +96,10 @@ def draw_replan(run: Run, version: int | None = None) -> Picture:
 
 
 def replan_picture(old: history.PlanVersion, new: history.PlanVersion, now: Moment) -> Picture:
-    change = history.change(old.plan, new.plan)
-    diagram = _changes(old, new, now)
-    groups = {"kept": change.kept, "dropped": change.dropped, "added": change.added}
-    summary = [
-        marked(status, one_line(", ".join(step.id for step in steps) or "nothing", 300))
-        for status, steps in groups.items()
-    ]
+    diagram, summary = _changes(old, new, now), []
+    for status in ("kept", "dropped", "added"):
+        names = dict.fromkeys(box.name for box in diagram.boxes if box.status == status)
+        summary.append(marked(status, one_line(", ".join(names) or "nothing", 300)))
     title = f"Plan {old.version} to plan {new.version}"
     facts = [labelled(title, lines(summary)), labelled("Why", prose(new.reason))]
     return _picture("Replan", diagram, facts, f"{title}. {new.reason}")

@@ -1,6 +1,7 @@
 """How each line of a plan stands at one moment of a run: done, not taken, 37 of 40 done."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ class Statuses:
                 self.calls[key.partition("#")[0]].append(key)
             elif owner := Key.parse(key).inside:
                 self.inner[owner.partition("#")[0]].append(key)
+        self.gone_past = set(self.lines_gone_past(plan.body)) if moment.going else set()
 
     def mark(self, diagram: Diagram) -> None:
         before, not_taken = defaultdict(list), set()
@@ -68,7 +70,8 @@ class Statuses:
         """A line that calls no tool leaves no event. The walk's notes say what came of it."""
         moment, key, calls = self.moment, self.keys[line.label], self.calls_in(line)
         has_ended = key in self.walked.passed
-        box.status = "done" if has_ended or calls or key in self.walked.arms else "not run"
+        was_reached = has_ended or calls or key in self.walked.arms or line.label in self.gone_past
+        box.status = "done" if was_reached else "not run"
         if key in self.walked.rounds:
             done, total = self.walked.rounds[key]
             box.status, box.count = (
@@ -109,6 +112,15 @@ class Statuses:
             elif counts:
                 not_taken |= {inner.label for inner in every(arm)}
         return not_taken
+
+    def lines_gone_past(self, block: Sequence[Statement]) -> Iterator[str]:
+        """A walk under way has left no note yet. A later call, or a second round, shows these."""
+        end = max((n for n, line in enumerate(block) if self.calls_in(line)), default=0)
+        if any(type(line) is Step and len(self.calls_in(line)) > 1 for line in block):
+            end = len(block)
+        yield from (line.label for line in block[:end])
+        for inner in (inner for line in block for inner in line.blocks):
+            yield from self.lines_gone_past(inner)
 
     def calls_in(self, line: Statement) -> list[str]:
         return [call for step in steps_in([line]) for call in self.calls[self.keys[step.label]]]

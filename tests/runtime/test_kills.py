@@ -98,7 +98,7 @@ for order_id in ["A-1", "A-2", "A-3"]:
             charge(order.id, amount)
     if order_id == "A-2":
         courier(order_id)
-report(order.id)"""
+report("All charged")"""
 
 
 def loop_until(folder, workers, die_at=None):

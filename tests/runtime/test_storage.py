@@ -129,7 +129,7 @@ def test_a_newer_version_is_refused(path, till):
     with pytest.raises(JournalError, match=r"version 3.*Upgrade"):
         till.run(path)
     assert path.read_bytes() == newer
-    path.write_bytes(newer.replace(b'"version":2', b'"version":"1"', 1))
+    path.write_bytes(newer.replace(b'"version":3', b'"version":"1"', 1))
     with pytest.raises(JournalError, match="damaged at line 1"):
         till.run(path)
 

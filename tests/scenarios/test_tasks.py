@@ -144,7 +144,7 @@ for order_id in ["A-1002"]:
     order = get_order_status(order_id)
     if order.status == "{status}":
         create_refund(order.order_id)
-report(order.item)
+    report(order.item)
 """
     task = replace(find_task("refund", PRACTICE), solution=solution)
     run, world = task.attempt(task.solve)

@@ -37,7 +37,7 @@ def test_a_run_shows_its_rounds_and_the_arms_that_it_took(run_of, words_in):
     assert "if -> parcel: yes (taken)\n" in picture.text
     assert "if -> step4: yes\n" in picture.text
     assert "subgraph cluster" in picture.dot
-    assert {"✓ 3 of 3 done", 'tell("<b>Many</b>")', "after the loop"} <= set(words_in(picture.html))
+    assert {"✓ 3 of 3 done", 'tell("<b>Many</b>")'} <= set(words_in(picture.html))
 
 
 def test_a_failed_round_is_never_folded_away(run_of):
@@ -68,6 +68,14 @@ def test_the_player_goes_through_the_rounds(run_of, words_in):
     assert list(dict.fromkeys(said)) == ["round 1 of 2", "round 2 of 2", "2 of 2 done"]
 
 
+def test_a_line_with_no_call_is_done_once_the_player_is_past_it(run_of, words_in):
+    widget = player(
+        run_of('seen = []\nfor item in ["lamp"] * 2:\n count(item)\n seen.append(item)')
+    )
+    waiting = [words_in(widget.frame(n)).count("○ not run") for n in range(widget.last + 1)]
+    assert list(dict.fromkeys(waiting)) == [4, 1, 0]
+
+
 def test_the_editor_marks_a_problem_inside_an_arm(tools, words_in):
     widget = editor(ship_all("lamp").replace("tell", "yell"), tools)
     assert 'Did you mean "tell"?' in shown(widget)
@@ -89,4 +97,5 @@ def test_a_replan_shows_what_changed_inside_a_loop(tools):
     assert "for item in items  [kept]\n    stopped: 1 of 3 done in the old plan" in text
     assert "    if stock > 0  [added]" in text
     assert 'if item != "gift"  [dropped]' in text
+    assert "[dropped] if\n[added] if" in text
     assert "[1 reused, 1 done]" in draw(run).text
