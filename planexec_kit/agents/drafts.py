@@ -1,6 +1,7 @@
 """From a reply to a checked plan: read it, join it to the finished steps, and check it."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
@@ -11,8 +12,9 @@ from planexec_kit.plans.checklist import Problem, Rehearsal
 from planexec_kit.plans.parsing import NO_STEPS, read_plan
 from planexec_kit.plans.plan import Plan, Report, is_plain, steps_in
 from planexec_kit.plans.programs import for_tools
-from planexec_kit.plans.statements import every
+from planexec_kit.plans.statements import Assign, Statement, every, growing
 from planexec_kit.runtime.events import Event, plan_in
+from planexec_kit.runtime.model_tools import ModelTool
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Failed
 from planexec_kit.runtime.values import digest
@@ -64,6 +66,11 @@ def require_runnable(run: Run, plan: Plan, vague_ok: bool = False) -> Draft:
     if not isinstance(plan, Plan):
         raise UsageError("This agent needs a Plan. Make one from text with parse_plan(text).")
     plan = for_tools(plan, run.tools)
+    asking = [
+        step.tool for step in plan.steps if isinstance(run.tools.get(step.tool or ""), ModelTool)
+    ]
+    if asking and run.model_for("executor") is None and not run.state.spent["model_calls"]:
+        raise Failed(f"A model answers {asking[0]}, and this Run has none, so no step ran.")
     draft = Draft.checked(plan, Rehearsal(plan, run.tools).problems, vague_ok)
     if draft.problems:
         draft.note(run, f"draft/{digest(f'{plan}{draft.problems}')[:8]}")
@@ -88,10 +95,21 @@ def read_draft(
     if finished and not is_plain(plan.body):  # there, as in Python, a name may be set again
         old = {line.label for line in every(plan.body[: len(finished)])}
         found = [p for p in found if p.kind != "duplicate_id" and (p.label or p.step) not in old]
+    found += counted_twice(progress, progress.new_lines(plan))
     # A step with no tool can wait as a choice, but only behind calls whose results will settle it.
     new = steps_in(progress.new_lines(plan))
     draft = Draft.checked(plan, found, vague_ok or not new or new[0].tool is not None)
     return replace(draft, nth=nth)
+
+
+def counted_twice(progress: Progress, lines: Sequence[Statement]) -> list[Problem]:
+    """A replan may not go on adding to a total that already holds part of a failed round."""
+    set_again = {line.id for line in lines if isinstance(line, Assign) and line.how == "="}
+    advice = "Set it afresh, and go through the whole list: finished rounds are not done again."
+    return [
+        Problem(None, "wrong_order", f'"{name}" holds part of a round that failed. {advice}')
+        for name in sorted((progress.half_added & growing(lines)) - set_again)
+    ]
 
 
 def has_report(plan: Plan) -> bool:

@@ -66,7 +66,7 @@ class Join:
         """For each line, the finished one that has its name and says the same, if there is one."""
         progress, twins = self.progress, []
         finished = {(line.id, progress.call_of(line)): line for line in self.finished}
-        made = Counter(progress.effect(step) for step in self.finished if type(step) is Step)
+        made = Counter(map(progress.effect, self.finished))
         changed = set() if self.is_plain else set_twice(self.lines) | set_twice(progress.plan.body)
         for line, number in zip(self.lines, self.numbers, strict=True):
             twin = (
@@ -74,7 +74,7 @@ class Join:
                 if isinstance(line, Report)
                 else finished.get((line.id, progress.call_of(line)))
             )
-            if isinstance(line, Step) and line.id not in self.in_reply:
+            if line.blocks or (isinstance(line, Step) and line.id not in self.in_reply):
                 # Without a name of its own, a write could be the second of two alike.
                 twin = twin if number <= max(1, made[progress.effect(line)]) else None
             if not self.is_plain:
@@ -92,11 +92,25 @@ class Join:
         for place, (line, twin) in enumerate(zip(self.lines, self.twins, strict=True)):
             if self.progress.writes(line):
                 if not (twin and self.progress.writes_still_hold(twin, listed_again)):
-                    break
+                    return place if self.takes_up_again(line) else retold
                 retold = place + 1
             elif not twin and has_vague_step(line):
                 break  # it may write
         return retold
+
+    def takes_up_again(self, line: Statement) -> bool:
+        """Whether it is an interrupted loop or branch once more, with a write that it has made.
+
+        It then needs the list or the test as it was: its own writes may have changed those.
+        """
+        progress = self.progress
+
+        def likeness(step: Step) -> str | None:
+            return step.tool if isinstance(line, For) else progress.call_of(step)
+
+        begun = [old for old in progress.remaining if old.blocks and old.needs == line.needs]
+        made = {likeness(step) for step in steps_in(begun) if progress.writes_made([step])}
+        return bool(line.blocks) and not made.isdisjoint(map(likeness, steps_in([line])))
 
     def fresh_starts(self, line: Statement) -> list[Statement]:
         """`total = 0` again, before an unfinished loop that starts over and adds to it."""
@@ -120,10 +134,7 @@ def number_writes(progress: Progress, lines: Sequence[Statement]) -> list[int]:
     A write is wanted as often as any one plan has listed it. If a later plan lists it fewer
     times, it means the last ones, since those are what is left to do.
     """
-    effects = [
-        progress.effect(line) if isinstance(line, Step) and progress.writes(line) else None
-        for line in lines
-    ]
+    effects = [progress.effect(line) if progress.writes(line) else None for line in lines]
     listed = Counter(effects)
     wanted = listed.copy()
     for step, number in progress.repeated:

@@ -3,16 +3,17 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from planexec_kit.plans.arguments import Context, references, write_argument
 from planexec_kit.plans.bounds import TooMuch
 from planexec_kit.plans.plan import Plan, Step, steps_in
-from planexec_kit.plans.statements import Statement, every
+from planexec_kit.plans.statements import Statement, every, growing
 from planexec_kit.runtime import values
 from planexec_kit.runtime.events import Event, Key, identity
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked
-from planexec_kit.runtime.trail import Made, Trail, in_order
+from planexec_kit.runtime.trail import Made, Place, Trail, in_order
 
 UNDECIDED = "It names no tool, and this agent may not replan to settle it."
 
@@ -27,7 +28,8 @@ class Progress:
     done: set[str] = field(default_factory=set)  # the keys of the finished unindented lines
     calls: defaultdict[str, list[Made]] = field(default_factory=lambda: defaultdict(list))  # by key
     errors: dict[str, str] = field(default_factory=dict)  # of the plan in force, by step id
-    repeated: list[tuple[Step, int]] = field(default_factory=list)  # writes wanted twice or more
+    repeated: list[tuple[Statement, int]] = field(default_factory=list)  # wanted twice or more
+    half_added: set[str] = field(default_factory=set)  # totals with part of a failed round in them
     listed_after: dict[str, list[Step]] = field(default_factory=dict)  # see `nth`
 
     def take_up(self, plan: Plan, nth: dict[str, int]) -> None:
@@ -39,13 +41,22 @@ class Progress:
         self.plan, self.version, self.errors = plan, self.version + 1, {}
         self.keys = {line.label: f"{self.version}/{line.label}" for line in every(plan.body)}
         self.keys |= origins
-        self.repeated += [(step, nth[step.label]) for step in plan.steps if step.label in nth]
+        self.repeated += [(line, nth[line.label]) for line in plan.body if line.label in nth]
 
     def take_in(self, trail: Trail) -> None:
         """What a walk through some of the remaining lines has done."""
         self.done.update(self.keys[line.label] for line in trail.finished)
         for made in in_order(trail.made):
             self.calls[self.keys[made.place.line.label]].append(made)
+        self.half_added = {name for at, _ in trail.held_up for name in self.added_to_around(at)}
+
+    def added_to_around(self, failure: Place) -> set[str]:
+        """The totals and lists that a failed round, or a later one, may have added to."""
+        loops = [each.loop for each in failure.rounds[:1]]
+        if any(map(self.writes, loops)):  # such a loop stops where it fails
+            before = takewhile(lambda line: line is not failure.line, every(loops))
+            return growing(line for line in before if not line.blocks)
+        return growing(loops)
 
     def origins(self, plan: Plan) -> dict[str, str]:
         """The key of each finished line, by its label in the next plan."""
@@ -95,8 +106,10 @@ class Progress:
             return line.call
         return line.tool + write_argument(dict(sorted(bound.items())))
 
-    def effect(self, step: Step, given: Context | None = None) -> str:
+    def effect(self, step: Statement, given: Context | None = None) -> str:
         """The same, with the results so far filled in if it has all that it needs."""
+        if not isinstance(step, Step):
+            return self.call_of(step)
         try:
             tool = self.run.tools[step.tool or ""]
             arguments = values.arguments_for(tool, step, self.context if given is None else given)
@@ -104,13 +117,17 @@ class Progress:
             return self.call_of(step)
         return identity(Event(tool=step.tool, args=values.recorded_arguments(tool, arguments)))
 
+    def number_of(self, line: Statement) -> int:
+        """2 if a plan had two such lines that write, and this is the second."""
+        return max((number for other, number in self.repeated if other is line), default=1)
+
     def nth(self, step: Step, given: Context) -> int:
         """Which of the writes like it this is, now that its arguments are known.
 
         If a plan had `pay(20)` and then `pay(bill.total)`, a replan's `pay(bill.total)` is still
         that second payment, even if the total turns out to be 20.
         """
-        known = max((number for other, number in self.repeated if other is step), default=1)
+        known = self.number_of(step)
         earlier = self.listed_after.get(self.call_of(step), []) if self.listed_after else []
         return max(known, 1 + sum(self.effect(one) == self.effect(step, given) for one in earlier))
 

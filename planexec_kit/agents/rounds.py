@@ -1,23 +1,23 @@
 """What earlier plans did in each round of a loop, so that a replan does not do it again.
 
 A round is known by its item, not by its number: the new plan may go through another list.
+An `if` outside any loop counts as one round, which is known by its test.
 """
 
 from collections import Counter, defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
 
+from planexec_kit.agents.items import Item, Items
 from planexec_kit.agents.progress import Progress
 from planexec_kit.plans.arguments import Context
-from planexec_kit.plans.evaluator import parts_of
 from planexec_kit.plans.plan import Step, steps_in
+from planexec_kit.plans.statements import every
 from planexec_kit.runtime.calls import FIRST_TIME, Past
 from planexec_kit.runtime.events import Event, identity
 from planexec_kit.runtime.trail import Place, Round, Trail, in_order
-from planexec_kit.runtime.values import as_data, canonical
 
-Item = tuple[str, int]  # what it is, and which of its kind, counted from the end of its list
+Reads = dict[tuple[str, int], str]  # a call, and how many writes came before it -> its key
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Memory:
     """One round of an outermost loop, over all the plans that came to it."""
 
     writes: list[Event] = field(default_factory=list)
-    reads: dict[tuple[str, int], str] = field(default_factory=dict)  # call, writes before -> key
+    reads: Reads = field(default_factory=dict)
 
 
 @dataclass
@@ -33,87 +33,115 @@ class Rounds:
     progress: Progress
     trails: list[Trail] = field(default_factory=list)  # of the walks not yet remembered
     memories: dict[Item, Memory] = field(default_factory=dict)
+    items: Items = field(default_factory=Items)
+    made_in: dict[str, tuple[str, int]] = field(default_factory=dict)  # a write's key -> its block
+    cut_short: list[Round] = field(default_factory=list)  # where a loop has stopped
 
     def begin_walk(self) -> Callable[[Place, Context], Past]:
-        self.items: dict[int, tuple[Any, list[Item]]] = {}  # by the id of a list
         while self.trails:
             self.remember(self.trails.pop(0))
+        progress = self.progress
+        blocks = [line for line in progress.remaining if line.blocks]
+        self.outermost = {inner.label: block for block in blocks for inner in every([block])}
+        self.likeness = {b.label: (progress.call_of(b), progress.number_of(b)) for b in blocks}
         self.passed: defaultdict[Item, list[str]] = defaultdict(list)  # a round's writes so far
-        self.made = Counter(identity(w) for each in self.memories.values() for w in each.writes)
+        writes = {write["key"]: write for each in self.memories.values() for write in each.writes}
+        self.made = Counter(map(identity, writes.values()))
         return self.past
 
     def remember(self, trail: Trail) -> None:
         for items in trail.lists:
-            for item in self.items_of(items):
+            for item in self.items.of(items):
                 self.memories.setdefault(item, Memory())
         records, writes_before = self.progress.run.state.records, Counter[Item]()
-        unfinished = {place.rounds[0] for place in trail.unfinished if place.round}
-        for made in in_order([each for each in trail.made if each.place.round]):
-            outermost, result = made.place.rounds[0], records[made.key]
-            item = self.item_of(outermost)
-            first, memory = records[result.get("reused", made.key)], self.memories[item]
+        unfinished = dict.fromkeys(place.rounds[0] for place in trail.unfinished if place.round)
+        self.cut_short = list(unfinished)[-1:] or self.cut_short
+        reads = defaultdict[Item, Reads](dict)
+        for place, key, _ in in_order([each for each in trail.made if each.place.line.is_nested]):
+            item, result = self.item_at(place), records[key]
+            first = records[result.get("reused", key)]
+            memory = self.memories.setdefault(item, Memory())
             if result["writes"]:
                 writes_before[item] += 1
                 memory.writes += [] if first in memory.writes else [first]
-            elif result["tool"] and outermost not in unfinished:
-                memory.reads[identity(result), writes_before[item]] = first["key"]
+                self.made_in[first["key"]] = self.likeness[self.outermost[place.line.label].label]
+            elif result["tool"]:
+                reads[item][identity(result), writes_before[item]] = first["key"]
+            # A read is past once it has led to a write, or once its round is over.
+            if result["writes"] or (place.round and place.rounds[0] not in unfinished):
+                memory.reads |= reads.pop(item, {})
 
     def past(self, place: Place, given: Context) -> Past:
         """What the tool layer should know about a call that the walk has come to."""
         step, progress = place.line, self.progress
         assert isinstance(step, Step)
-        if not place.round:
-            if progress.writes(step):
-                self.forget_reads()  # it may change what a finished round would find
-            return Past(progress.nth(step, given))
-        if not self.memories:
+        if self.memories and step.is_nested and self.item_at(place) in self.memories:
+            return self.in_known_round(place, step, given)
+        if place.round or not progress.writes(step):
             return FIRST_TIME
-        outermost = place.rounds[0]
-        if not (memory := self.memories.get(item := self.item_of(outermost))):
-            return FIRST_TIME
-        call, passed = progress.effect(step, given), self.passed[item]
-        left = [write for write in memory.writes if write["key"] not in passed]
-        listed = {each.tool for each in steps_in(outermost.loop.body)}
-        if not progress.writes(step):
-            is_retold = all(write["tool"] in listed for write in left) and "" not in passed
+        self.forget_reads()  # it may change what a finished round would find
+        if self.cut_short and self.is_also_to_come(call := progress.effect(step, given)):
+            self.made[call] += 1
+            warning = " The same call was made in an earlier round, but a later one needs it too."
+            return Past(self.made[call], warning=warning)
+        return Past(progress.nth(step, given))
+
+    def in_known_round(self, place: Place, step: Step, given: Context) -> Past:
+        item, block = self.item_at(place), self.outermost[step.label]
+        memory, passed = self.memories[item], self.passed[item]
+        call, (text, number) = self.progress.effect(step, given), self.likeness[block.label]
+        # Of two loops alike in one plan, the second does not retell the first.
+        others = [w for w in memory.writes if self.is_before(self.made_in[w["key"]], text, number)]
+        left = [w for w in memory.writes if w["key"] not in passed and w not in others]
+        listed = {each.tool if place.round else each.call for each in steps_in([block])}
+
+        def are_listed(writes: list[Event]) -> bool:
+            return all(write["tool" if place.round else "call"] in listed for write in writes)
+
+        if not self.progress.writes(step):
+            is_retold = are_listed(left) and "" not in passed and not others
             return Past(retells=memory.reads.get((call, len(passed)))) if is_retold else FIRST_TIME
-        for number, write in enumerate(left):
+        for position, write in enumerate(left):
             if identity(write) == call:
                 passed.append(write["key"])
-                holds = all(later["tool"] in listed for later in left[number + 1 :])
+                undone = self.progress.run.state.may_have_undone
+                holds = are_listed(left[position + 1 :] if place.round else undone(write))
                 return Past(retells=write["key"]) if holds else FIRST_TIME
         passed.append("")
+        if not place.round:
+            self.forget_reads()
+            twins = sum(identity(write) == call for write in others)
+            return Past(max(self.progress.nth(step, given), twins + 1))
         self.made[call] += 1  # the same call in another round is another write
         alike = [write["call"] for write in left if write["tool"] == step.tool]
-        warning = (
-            f" An earlier plan has already run {alike[0]} for this {outermost.loop.id}."
-            if alike
-            else ""
-        )
+        name = place.rounds[0].loop.id
+        warning = f" An earlier plan has already run {alike[0]} for this {name}." if alike else ""
         return Past(self.made[call], warning=warning)
+
+    @staticmethod
+    def is_before(block: tuple[str, int], text: str, number: int) -> bool:
+        return block[0] == text and block[1] < number
+
+    def is_also_to_come(self, call: str) -> bool:
+        """Whether a write that one round has made is also that of a round not yet begun."""
+        [stopped], progress = self.cut_short, self.progress
+        writes = list(filter(progress.writes, steps_in(stopped.loop.body)))
+        return bool(self.made[call]) and any(
+            progress.effect(step, {**progress.context, stopped.loop.id: value}) == call
+            for item, value in zip(self.items.of(stopped.items), stopped.items, strict=True)
+            if not self.memories[item].writes
+            for step in writes
+        )
 
     def forget_reads(self) -> None:
         for memory in self.memories.values():
             memory.reads.clear()
 
     def forget(self) -> None:
-        self.trails, self.memories = [], {}
+        self.trails, self.memories, self.cut_short = [], {}, []
 
-    def item_of(self, this_round: Round) -> Item:
-        return self.items_of(this_round.items)[this_round.number - 1]
-
-    def items_of(self, items: Any) -> list[Item]:
-        """From the end, since the rest of `[20, 20, 20]` after two rounds is its last 20."""
-        if len(self.items.get(id(items), (None, ()))[1]) != len(items) or not items:
-            seen, found = Counter[str](), []
-            for name in map(name_of, reversed(items)):
-                seen[name] += 1
-                found.append((name, seen[name]))
-            self.items[id(items)] = items, found[::-1]
-        return self.items[id(items)][1]
-
-
-def name_of(item: Any) -> str:
-    """A record with an id is the same record once a write has changed its other fields."""
-    parts = parts_of(item)
-    return canonical(as_data(parts.get("id", item) if isinstance(parts, dict) else item))
+    def item_at(self, place: Place) -> Item:
+        if not place.round:
+            return self.outermost[place.line.label].head, 0
+        outermost = place.rounds[0]
+        return self.items.of(outermost.items)[outermost.number - 1]

@@ -83,7 +83,7 @@ class StaleRead:
 
 def stale_observations(events: Events) -> Iterator[Finding]:
     """Amounts and statuses that were read, then written over, then used without a new read."""
-    calls = successes(events)
+    calls = [call for call in successes(events) if call["writes"] or call["outcome"] == "ok"]
     newest: dict[str, int] = {}  # a read's identity -> its last place in `calls`
     fresh: set[int] = set()
     stale: dict[int, StaleRead] = {}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.formats.lists import list_item
-from planexec_kit.plans.lines import FENCE, Line, cut_statement
+from planexec_kit.plans.lines import FENCE, INCOMPLETE, Line, cut_statement
 from planexec_kit.plans.notation import parse
 
 MAX_LEVELS = 20
@@ -14,6 +14,7 @@ MAX_LEVELS = 20
 OPENS = re.compile(r"(?:if|for)\b[^\n]*:|(?:if|for)\b[^\n]*[(\[]\s*$")
 ARM = re.compile(r"(?:elif|else)\b")
 NO_BODY = "nothing is indented below this line. Indent its steps by four spaces."
+BAD_TEST = "write `if test:`, `elif test:` or `else:`. Compare with ==, and close each bracket."
 UNEVEN = "its indentation matches no line above it. Indent by four spaces for each if or for."
 
 Place = tuple[Line, str]  # a line as it was written, and its comment
@@ -93,6 +94,11 @@ def whole_line(text: str, start: int) -> tuple[str, str, int]:
     if text[cuts[-1].end : cuts[-1].end + 1] not in ("\n", ""):
         raise PlanError("there are other marks on this line. Write only code, and words after a #.")
     code = "; ".join(cut.source for cut in cuts if cut.source)
-    alone = re.sub(r"^elif\b", "if", re.sub(r"^(?:else|except|try|finally)\b[^:]*", "if x", code))
-    parse(f"if x:\n {alone}" + (" pass" if code.endswith(":") else ""))
+    alone = re.sub(r"^(?:else *(?=:)|(?:except|try|finally)\b[^:]*)", "if x", code)
+    try:
+        parse("if x:\n " + re.sub(r"^elif\b", "if", alone) + (" pass" if code[-1:] == ":" else ""))
+    except PlanError as error:
+        if str(error) == INCOMPLETE and re.match(r"(?:if|elif|else)\b", code):
+            raise PlanError(BAD_TEST) from None
+        raise
     return code, cuts[-1].comment, cuts[-1].end

@@ -7,7 +7,7 @@ import datetime
 import decimal
 from collections.abc import Mapping
 from contextlib import suppress
-from enum import Enum
+from enum import Enum, EnumType
 from itertools import product
 from types import GenericAlias, NoneType
 from typing import Any, Literal, Union, get_args, get_origin
@@ -149,6 +149,10 @@ def check_could_be_equal(operation: Operation, types: list[Any]) -> None:
             raise LookupError(
                 f"can never match in {operation}. Use one of {type_name(annotation)}."
             )
+        is_named = isinstance(annotation, EnumType) and issubclass(annotation, str)
+        if is_named and isinstance(other, str) and other not in list(annotation):
+            choices = ", ".join(write_argument(member.value) for member in annotation)
+            raise LookupError(f"can never match in {operation}. Use one of {choices}.")
     pairs = list(product(*map(kinds_of, types)))
     if pairs and all(left and right and never_equal(left, right) for left, right in pairs):
         raise LookupError(f"can never match in {operation}, {mismatch(types)}")

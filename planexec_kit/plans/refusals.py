@@ -22,8 +22,8 @@ STATEMENTS = {
     "assert": "a plan has no assert. Put the steps that depend on it under an if.",
     "if": "end the line of an if with a colon, and indent its steps below it.",
     "for": "write a loop as `for item in items:`, with one name, no else, and its steps indented.",
-    "elif": "this elif follows no if. Line it up below its if.",
-    "else": "this else follows no if. Line it up below its if.",
+    "elif": "this elif follows no if. Line it up below its if, with only steps between.",
+    "else": "this else follows no if. Line it up below its if, with only steps between.",
 }
 METHODS = {
     "append": "Write names.append(value) on a line of its own.",

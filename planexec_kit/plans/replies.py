@@ -51,6 +51,7 @@ HEADING = re.compile(r"#{2,6} ")  # Markdown's, as in "## Option 2". One # start
 JSON_PLAN = re.compile(r'"(?:steps|tool)"\s*+:')
 NO_TOOL = "...()"
 STATED = "this is not a tool call. Get the value from a tool, or write it in the call itself."
+CUT_OFF_BODY = "this is indented, but cut off from its if or for. Write the plan in one piece."
 UNUSED = "this is not a tool call, and nothing uses its value. Pass it to a tool or to report(...)."
 
 
@@ -78,6 +79,8 @@ class Entry:
 
     @property
     def name_and_call(self) -> tuple[str, str]:
+        if self.places:  # in an `if` or a `for`, the spaces have meaning
+            return "", self.source.replace("'", '"')
         text = one_spelling(self.source + self.description if self.has_no_tool else self.source)
         name, _, call = text.partition("=")
         return (name, call) if name.isidentifier() else ("", text)
@@ -305,6 +308,8 @@ def one_plan(blocks: list[list[Entry]]) -> list[Entry]:
         stands_apart = restarts or block[0].fence != above[-1].fence
         if repeats or (stands_apart and used_until[above[-1].line] < block[0].line.number):
             raise block[0].line.error(SECOND_PLAN)
+        if above[-1].places and block[0].line.indent > above[-1].line.indent:
+            raise block[0].line.error(CUT_OFF_BODY)
         block[0].has_words |= restarts  # a list that starts again may be meant to replace the first
     return plan
 

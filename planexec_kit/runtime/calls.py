@@ -208,11 +208,11 @@ class Call:
         """The write that this one repeats. Two alike in one plan are two writes, not a repeat."""
         if not self.writes:
             return None
-        done = self.state.writes.get(identity(self.request), [])
-        in_this_scope = self.state.writes_in_scope[
-            Key.parse(self.key).scope, identity(self.request)
-        ]
-        nth = max(self.past.nth, in_this_scope + 1)
+        key, call = Key.parse(self.key), identity(self.request)
+        done, before = self.state.writes.get(call, []), self.state.writes_in_scope[key.scope, call]
+        if inside := key.inside:  # each round of a step that ReAct does has its own writes
+            before = len(self.state.rounds_that_wrote[inside.partition("#")[0], call] - {inside})
+        nth = max(self.past.nth, before + 1)
         return done[nth - 1] if nth <= len(done) else None
 
     def warning(self, tool: Tool, same: Event | None) -> str:
@@ -258,7 +258,7 @@ class Call:
         """Whether a person approved the rest of this step's rounds, knowing what is known now."""
         key = Key.parse(self.key)
         question = self.state.approved_rounds.get((key.scope, key.label))
-        shown = question and question["about"]
+        shown = question and identity(self.request) not in self.state.rejected and question["about"]
         return bool(
             shown and shown["defaults"] == self.defaults() and warning in ("", shown["warning"])
         )

@@ -137,6 +137,9 @@ class State:
         self.writes_in_order: list[tuple[Event, int]] = []  # each with its goal's number
         self.last_write = 0  # the position of the newest write that may have had an effect
         self.writes_in_scope: Counter[tuple[str, str]] = Counter()
+        # A step with no tool and an identity -> the rounds in which ReAct made that write for it
+        self.rounds_that_wrote: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+        self.rejected: set[str] = set()  # identities
         self.retryable: list[str] = []  # failures that no model has been told about
         self.retries: Counter[str] = Counter()  # by key
         self.approved_rounds: dict[tuple[str, str], Event] = {}  # scope and label -> the question
@@ -194,10 +197,13 @@ class State:
         self.close_approval(key)  # the permission may have changed since
         self.spent["steps"] += 1
         self.spent["seconds"] += 0 if event.get("by_model") else event["seconds"]  # not twice
-        if event["outcome"] not in SUCCESS:
-            if event["outcome"] != "rejected":
-                self.retryable.append(key)
+        if event["outcome"] == "rejected":
+            self.rejected.add(identity(event))
+        elif event["outcome"] not in SUCCESS:
+            self.retryable.append(key)
         elif event["writes"]:
+            if inside := Key.parse(key).inside:
+                self.rounds_that_wrote[inside.partition("#")[0], identity(event)].add(inside)
             self.writes_in_scope[Key.parse(key).scope, identity(event)] += 1
             if event["outcome"] == "ok":
                 alike = self.writes[identity(event)]

@@ -75,6 +75,7 @@ class ModelTool(Tool):
         text = FENCED.sub(r"\1", reply.final).strip()
         if reply.cut_off or not text:
             raise ValueError("it was empty or cut off.")
+        text = text.lower() if self.returns is bool else text  # True is Python's way to write it
         try:
             return self.result_validator.validate_json(text, strict=True)
         except ValidationError as error:

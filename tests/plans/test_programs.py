@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from enum import StrEnum
 from pathlib import Path
 from typing import Literal
 
@@ -115,3 +116,43 @@ def test_no_source_file_that_reads_or_runs_a_plan_evaluates_anything():
     names = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
     assert "resolve" in names
     assert names.isdisjoint({"eval", "exec", "compile", "__import__"})
+
+
+def fenced(*pieces):
+    return "\n".join(f"```python\n{piece}\n```" for piece in pieces)
+
+
+LATE = 'found = orders()\nfor o in found:\n    if o.status == "late":\n        get(o.id)\n'
+
+
+@pytest.mark.parametrize(
+    ("text", "says"),
+    [
+        (fenced(LATE + "    refund(o.total)", LATE + "        refund(o.total)"), "second plan"),
+        (fenced(LATE) + "\n    refund(found[0].total)", "cut off from its if or for"),
+        (fenced(LATE, "    refund(found[0].total)"), "cut off from its if or for"),
+        (LATE + "    else if o.total:\n        refund(1)", "Line 5 .*elif test:"),
+        (LATE + "    else\n        refund(1)", "Line 5 .*else:"),
+        (LATE.replace("==", "="), "Line 3 .*Compare with =="),
+    ],
+)
+def test_a_slip_that_leaves_the_arms_in_doubt_is_refused(text, says):
+    with pytest.raises(PlanError, match=says):
+        parse_plan(text)
+
+
+def test_a_loop_in_a_second_fence_carries_the_plan_on():
+    assert parse_plan(fenced(*LATE.split("\n", 1))) == parse_plan(LATE)
+
+
+class Tier(StrEnum):
+    GOLD = "gold"
+
+
+@pytest.mark.parametrize(("word", "kinds"), [("gold", []), ("Gold", ["type_mismatch"])])
+def test_a_text_that_no_member_of_an_enum_has_can_never_match(word, kinds):
+    @tool
+    def tier() -> Tier: ...
+
+    plan = parse_plan(f'if tier() == "{word}":\n    refund(1)')
+    assert [problem.kind for problem in check_plan(plan, [tier, refund])] == kinds

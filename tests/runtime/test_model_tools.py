@@ -77,4 +77,19 @@ def test_misuse_gets_a_message():
         model_tool(vague)
     with pytest.raises(KitError, match="call it in a plan"):
         mood("x")
-    assert "needs one" in Billing().execute('m = mood("x")').reason
+
+
+@model_tool
+def is_rude(text: str) -> bool:
+    """Say whether it is rude."""
+
+
+def test_true_may_be_written_as_python_writes_it():
+    run = Run("g", [is_rude], lambda messages: "True").go(execute, parse_plan('is_rude("Hm")'))
+    assert run.answer is True
+
+
+def test_with_no_model_no_step_runs():
+    billing = Billing()
+    assert "this Run has none" in billing.execute('phone("c1")\nmood("Hm")').reason
+    assert billing.writes == []

@@ -3,7 +3,8 @@
 import pytest
 from test_widgets import button, shown
 
-from planexec_kit import Run, plan_and_execute
+from planexec_kit import Run, parse_plan, plan_and_execute
+from planexec_kit.analysis import history
 from planexec_kit.models import ScriptedModel
 from planexec_kit.views import draw, draw_replan, evidence_card, run_page, timeline, trace
 from planexec_kit.views.widgets import decision_panel, editor, player
@@ -99,3 +100,10 @@ def test_a_replan_shows_what_changed_inside_a_loop(tools):
     assert 'if item != "gift"  [dropped]' in text
     assert "[dropped] if\n[added] if" in text
     assert "[1 reused, 1 done]" in draw(run).text
+
+
+def test_two_plans_can_be_compared_step_by_step():
+    old, new = (parse_plan(ship_all("lamp").replace("tell", name)) for name in ("tell", "yell"))
+    found = history.change(old, new)
+    assert [step.tool for step in found.dropped + found.added] == ["tell", "yell"]
+    assert [step.id for step in found.kept] == ["items", "stock", "parcel"]
