@@ -195,6 +195,9 @@ class Rehearsal:
                 yield "wrong_order", "uses its own result. Give it an earlier step's result."
             elif name in self.written:
                 yield "wrong_order", f'uses "{name}" before it exists. Move "{name}" above it.'
+            elif self.programs and name in self.tools:
+                hint = f"Give its call a name, as in result = {name}(...), and use result."
+                yield "unknown_reference", f'uses "{name}", which is a tool and no result. {hint}'
             else:
                 hint = source_of(name, self.tools, produced) if suggest else ""
                 if suggest and not hint:

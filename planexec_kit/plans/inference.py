@@ -123,7 +123,7 @@ def try_on_samples(operation: Operation, operator: str, types: list[Any], *more:
         with suppress(TypeError, ValueError):
             results.append(type(OPERATORS[operator](*values, *more)))
     if not results:
-        raise LookupError(f"cannot work out {operation}, {mismatch(types)}")
+        raise LookupError(f"cannot work out {operation}, {mismatch(operation, types)}")
     return either(*results)
 
 
@@ -155,7 +155,7 @@ def check_could_be_equal(operation: Operation, types: list[Any]) -> None:
             raise LookupError(f"can never match in {operation}. Use one of {choices}.")
     pairs = list(product(*map(kinds_of, types)))
     if pairs and all(left and right and never_equal(left, right) for left, right in pairs):
-        raise LookupError(f"can never match in {operation}, {mismatch(types)}")
+        raise LookupError(f"can never match in {operation}, {mismatch(operation, types)}")
 
 
 def never_equal(left: type, right: type) -> bool:
@@ -165,10 +165,11 @@ def never_equal(left: type, right: type) -> bool:
     return are_known and not (are_numbers or issubclass(left, right) or issubclass(right, left))
 
 
-def mismatch(types: list[Any]) -> str:
+def mismatch(operation: Operation, types: list[Any]) -> str:
     kinds = [kind for each in types for kind in kinds_of(each) if kind]
     hint = "Use values of one kind. To join text and numbers, write an f-string."
-    if fields := [name for each in types for name in fields_of(each)]:
+    given = zip(map(write_argument, operation.operands), types, strict=False)
+    if fields := [f"{value}.{name}" for value, each in given for name in fields_of(each)]:
         hint = f"Use one field: {', '.join(fields)}."
     elif any(issubclass(kind, datetime.date) for kind in kinds):
         hint = 'To compare a date with text, write f"{the_date}" < "2026-03-01".'
