@@ -39,7 +39,7 @@ def run(text: str, path: Path | None = None, **options: object) -> Run:
 
 
 def made_calls(count: int, finished: Run) -> bool:
-    calls = sum(event["event"] == "tool" for event in finished.events)
+    calls = sum(event["event"] == "result" for event in finished.events)
     return finished.status == "done" and calls == count + 1
 
 

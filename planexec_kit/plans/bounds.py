@@ -84,7 +84,7 @@ class Budget:
 
     def extended(self, items: list[Any], more: list[Any]) -> list[Any]:
         check_length(items, len(items) + len(more))
-        self.spend(len(more) // 10)
+        self.spend(6 + len(more) // 10)
         self.hold(size_of(more) + sum(map(size_of, more)))
         items += more
         return items
