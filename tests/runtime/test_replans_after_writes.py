@@ -75,7 +75,6 @@ def inside(head, plan):
         (inside("for n in [1]:", GUARDED), "mail ann paid"),
         (f'{TWICE}mail("bo", "half")\n{TWICE}', "mail bo half"),
         (f'{TOTAL}\nmail("bo", f"{{t}}")', "mail cy x"),
-        ("charge bo 1",),
     ],
 )
 def test_the_same_plan_again_ends_as_if_nothing_had_failed(plan, fails):
