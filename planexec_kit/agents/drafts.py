@@ -95,9 +95,10 @@ def read_draft(
     if finished and not is_plain(plan.body):  # there, as in Python, a name may be set again
         old = {line.label for line in every(plan.body[: len(finished)])}
         found = [p for p in found if p.kind != "duplicate_id" and (p.label or p.step) not in old]
-    found += counted_twice(progress, progress.new_lines(plan))
+    lines = progress.new_lines(plan)
+    found += counted_twice(progress, lines)
     # A step with no tool can wait as a choice, but only behind calls whose results will settle it.
-    new = steps_in(progress.new_lines(plan))
+    new = steps_in(lines)
     draft = Draft.checked(plan, found, vague_ok or not new or new[0].tool is not None)
     return replace(draft, nth=nth)
 

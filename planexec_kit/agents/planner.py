@@ -196,7 +196,7 @@ class Planner:
         finally:
             progress.take_in(walk.trail)
             self.results.take_in(lines, walk.trail)
-            self.rounds.trails.append(walk.trail)
+            self.rounds.trail = walk.trail
 
     def is_change(self, plan: Plan) -> bool:
         new, old = self.progress.new_lines(plan), self.progress.remaining

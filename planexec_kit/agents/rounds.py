@@ -31,15 +31,15 @@ class Memory:
 @dataclass
 class Rounds:
     progress: Progress
-    trails: list[Trail] = field(default_factory=list)  # of the walks not yet remembered
+    trail: Trail | None = None  # of the last walk; it is gone through only if another follows
     memories: dict[Item, Memory] = field(default_factory=dict)
     items: Items = field(default_factory=Items)
     made_in: dict[str, tuple[str, int]] = field(default_factory=dict)  # a write's key -> its block
-    cut_short: list[Round] = field(default_factory=list)  # where a loop has stopped
+    cut_short: Round | None = None  # where a loop has stopped
 
     def begin_walk(self) -> Callable[[Place, Context], Past]:
-        while self.trails:
-            self.remember(self.trails.pop(0))
+        if self.trail:
+            self.remember(self.trail)
         progress = self.progress
         blocks = [line for line in progress.remaining if line.blocks]
         self.outermost = {inner.label: block for block in blocks for inner in every([block])}
@@ -55,7 +55,7 @@ class Rounds:
                 self.memories.setdefault(item, Memory())
         records, writes_before = self.progress.run.state.records, Counter[Item]()
         unfinished = dict.fromkeys(place.rounds[0] for place in trail.unfinished if place.round)
-        self.cut_short = list(unfinished)[-1:] or self.cut_short
+        self.cut_short = next(reversed(unfinished), self.cut_short)
         reads = defaultdict[Item, Reads](dict)
         for place, key, _ in in_order([each for each in trail.made if each.place.line.is_nested]):
             item, result = self.item_at(place), records[key]
@@ -80,7 +80,8 @@ class Rounds:
         if place.round or not progress.writes(step):
             return FIRST_TIME
         self.forget_reads()  # it may change what a finished round would find
-        if self.cut_short and self.is_also_to_come(call := progress.effect(step, given)):
+        stopped = self.cut_short
+        if stopped and self.is_also_to_come(call := progress.effect(step, given), stopped):
             self.made[call] += 1
             warning = " The same call was made in an earlier round, but a later one needs it too."
             return Past(self.made[call], warning=warning)
@@ -91,7 +92,8 @@ class Rounds:
         memory, passed = self.memories[item], self.passed[item]
         call, (text, number) = self.progress.effect(step, given), self.likeness[block.label]
         # Of two loops alike in one plan, the second does not retell the first.
-        others = [w for w in memory.writes if self.is_before(self.made_in[w["key"]], text, number)]
+        before = [(text, earlier) for earlier in range(1, number)]
+        others = [w for w in memory.writes if self.made_in[w["key"]] in before]
         left = [w for w in memory.writes if w["key"] not in passed and w not in others]
         listed = {each.tool if place.round else each.call for each in steps_in([block])}
 
@@ -118,13 +120,9 @@ class Rounds:
         warning = f" An earlier plan has already run {alike[0]} for this {name}." if alike else ""
         return Past(self.made[call], warning=warning)
 
-    @staticmethod
-    def is_before(block: tuple[str, int], text: str, number: int) -> bool:
-        return block[0] == text and block[1] < number
-
-    def is_also_to_come(self, call: str) -> bool:
+    def is_also_to_come(self, call: str, stopped: Round) -> bool:
         """Whether a write that one round has made is also that of a round not yet begun."""
-        [stopped], progress = self.cut_short, self.progress
+        progress = self.progress
         writes = list(filter(progress.writes, steps_in(stopped.loop.body)))
         return bool(self.made[call]) and any(
             progress.effect(step, {**progress.context, stopped.loop.id: value}) == call
@@ -138,7 +136,7 @@ class Rounds:
             memory.reads.clear()
 
     def forget(self) -> None:
-        self.trails, self.memories, self.cut_short = [], {}, []
+        self.trail, self.memories, self.cut_short = None, {}, None
 
     def item_at(self, place: Place) -> Item:
         if not place.round:

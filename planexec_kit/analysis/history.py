@@ -32,6 +32,12 @@ def answer(events: Events) -> Any:
     return end.get("answer")
 
 
+def writers(events: Events) -> set[str]:
+    """The names of the tools that write, as of the last `go`."""
+    starts = (event for event in reversed(events) if event["event"] == "go")
+    return set(next(starts, Event()).get("writers", ()))
+
+
 @dataclass(frozen=True)
 class PlanVersion:
     """A plan that a run took up. A replan holds the finished steps first, then the new ones."""

@@ -9,9 +9,7 @@ from itertools import groupby
 from typing import Any, TypeAlias
 
 Context: TypeAlias = dict[str, Any]  # step id -> that step's result
-Argument: TypeAlias = (
-    Any  # a literal, one of the four classes below, or a list or dict of arguments
-)
+Argument: TypeAlias = Any  # a literal, one of the four classes below, or a list or dict of those
 
 COMPARISONS = ("==", "!=", "<", "<=", ">", ">=", "in", "not in", "is", "is not")
 FUNCTIONS = ("len", "sum", "min", "max", "round", "sorted")

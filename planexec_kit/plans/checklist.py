@@ -33,12 +33,7 @@ from planexec_kit.plans.signature import (
 )
 from planexec_kit.plans.statements import Assign, For, If, Statement, every
 
-ADVICE = (
-    "vague_step",
-    "unread_text",
-    "unused_result",
-    "always_true",
-)  # every other kind blocks the plan
+ADVICE = ("vague_step", "unread_text", "unused_result", "always_true")  # the others block the plan
 QUESTIONS = {  # the checklist's three questions, in priority, and the problems that answer "no"
     "steps_clear": (
         *("empty_plan", "unread_before_write", "unknown_tool", "duplicate_id"),

@@ -24,7 +24,8 @@ Cause: TypeAlias = Literal["no_reply", "no_progress", "diverged", "user"]  # tho
 SUCCESS: tuple[Outcome, ...] = ("ok", "reused")  # the outcomes that have a value
 FROM_PEOPLE: tuple[Kind, ...] = ("decision", "goal", "stop")  # these leave an "end" true
 APPROVE_REST = "approve_rest"  # this write, and the same step's in the later rounds of its loop
-ROUNDS = re.compile(r"#(\d+(?:\.\d+)*)$")
+ROUND = re.compile(r"#(\d+(?:\.\d+)*)")  # anywhere in a key, as in "1/chase#2/turn1/step1"
+ROUNDS = re.compile(f"{ROUND.pattern}$")  # the step's own
 INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
 
 

@@ -19,7 +19,7 @@ class Moment:
         for event in () if state else events:
             self.state.apply(event)
         self.plans = history.notes(events, "plan")
-        self.writers = set((self.state.last_go or {}).get("writers", ()))
+        self.writers = history.writers(events)
         self.asked = {
             about["key"]: question["kind"]
             for question in self.state.open_questions.values()

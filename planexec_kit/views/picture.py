@@ -128,9 +128,8 @@ def _changes(old: history.PlanVersion, new: history.PlanVersion, now: Moment) ->
         if max(arrow.tail, arrow.head) < len(old_lines):
             tail, head = places[old_lines[arrow.tail]], places[old_lines[arrow.head]]
             kind = arrow.kind if old.plan.is_straight else "then"
-            diagram.arrows += (
-                [Arrow(tail, head, kind, arrow.label)] if head >= len(new_lines) else []
-            )
+            if head >= len(new_lines):
+                diagram.arrows.append(Arrow(tail, head, kind, arrow.label))
     return diagram
 
 

@@ -55,9 +55,8 @@ def trace(run: Run, *, limit: int | None = MOST_ROWS, narrow: bool = False) -> V
 def tell(events: Events, folded: bool = True) -> list[Entry]:
     results = {event["key"]: event for event in history.of_kind(events, "result")}
     entries = []
-    for position, count in (
-        fold(events) if folded else dict.fromkeys(range(len(events)), 1)
-    ).items():
+    counts = fold(events) if folded else dict.fromkeys(range(len(events)), 1)
+    for position, count in counts.items():
         event = events[position]
         if event["event"] == "result":
             told = _result(event, results.get(event.get("reused") or "", event))

@@ -117,7 +117,7 @@ def _scope(event: Event) -> str:
 
 def _waits(events: Events) -> tuple[dict[str, list[str]], set[str]]:
     """For each step's key, the steps that it waits for; and the keys whose writes are not there."""
-    writers = {name for start in history.of_kind(events, "go")[-1:] for name in start["writers"]}
+    writers = history.writers(events)
     waits, in_programs = dict[str, list[str]](), set[str]()
     for version in history.plans(events):
         steps = version.plan.steps
