@@ -2,6 +2,8 @@
 
 import nbformat
 
+from planexec_kit.views.widgets.decisions import DOUBLE_CLICK_SECONDS
+
 CELL = '''\
 from planexec_kit import Run, execute, parse_plan, tool
 from planexec_kit.views.widgets import decision_panel
@@ -42,6 +44,7 @@ def test_one_round_is_approved_and_then_the_rest(lab, open_notebook):
 
     notebook.click("Approve", panel)
     assert notebook.evaluate("reminded") == "['ann']"
+    notebook.page.wait_for_timeout(1000 * DOUBLE_CLICK_SECONDS)  # or the two clicks count as one
     notebook.click("later rounds", panel)
     assert notebook.evaluate("run.status, reminded") == "('done', ['ann', 'bo', 'cy', 'di'])"
     assert notebook.errors() == []
