@@ -22,13 +22,14 @@ LAYERS = [
     ["analysis"],
     ["agents", "models", "scenarios"],
     ["__init__"],  # the package's front door, which gathers names from below
-    ["views"],
+    ["views", "bridges"],
     ["course"],
     ["cli"],
     ["__main__"],
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 DRAW_THEMSELVES = {("plans/plan.py", "views"), ("runtime/run.py", "views")}
+TAKES_LANGCHAIN = ("runtime/tools.py", "bridges")  # only when it is given such a tool
 SCRIPT = ("scenarios/payday.py", "__init__")  # a lesson shows it, so it imports as a learner would
 
 
@@ -52,7 +53,7 @@ def test_imports_point_down_except_where_a_plan_or_a_run_draws_itself():
         for layer in layers_imported_by(file):
             if layer != own and HEIGHT[layer] >= HEIGHT[own]:
                 against.add((name.as_posix(), layer))
-    assert against - {SCRIPT} == DRAW_THEMSELVES
+    assert against - {SCRIPT, TAKES_LANGCHAIN} == DRAW_THEMSELVES
 
 
 def test_the_exported_names_change_only_on_purpose():
@@ -75,6 +76,7 @@ def test_running_a_plan_imports_nothing_heavy():
     )
     printed = subprocess.run([sys.executable, "-c", script], capture_output=True, check=True).stdout
     heavy = {"IPython", "filelock", "graphviz", "ipywidgets", "openai", "planexec_kit.views"}
+    heavy |= {"asyncio", "jsonschema", "langchain_core", "mcp", "pandas", "planexec_kit.bridges"}
     assert heavy.isdisjoint(printed.decode().split())
 
 

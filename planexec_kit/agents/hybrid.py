@@ -12,7 +12,6 @@ from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import NoProgress
-from planexec_kit.runtime.values import show
 
 
 def hybrid(
@@ -34,7 +33,7 @@ def react_on_step(planner: Planner, key: str, step: Step, given: Context) -> Any
     """Do one step by ReAct. It sees the goal and the results so far, but not the later steps."""
     run, prompts, results = planner.run, planner.prompts, planner.results
     context = planner.progress.context  # it lacks what an arm or a round has set so far
-    newer = [f"{name} -> {show(v)}" for name, v in given.items() if context.get(name, ...) is not v]
+    newer = [f"{n} -> {run.show(n, v)}" for n, v in given.items() if context.get(n, ...) is not v]
     so_far = "\n".join([results.so_far(), *newer])
     task = (
         f"{task_text(run.goal, run.tools.values())}\n\nResults so far:\n{so_far}\n\n"

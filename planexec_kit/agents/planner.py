@@ -12,6 +12,7 @@ from planexec_kit.agents.progress import UNDECIDED, Progress
 from planexec_kit.agents.prompts import Prompts, conversation, exchange, prompts_for, task_text
 from planexec_kit.agents.results import Results
 from planexec_kit.agents.rounds import Rounds
+from planexec_kit.agents.tool_calls import with_calls
 from planexec_kit.errors import OldRecording, UsageError
 from planexec_kit.plans.arguments import Context
 from planexec_kit.plans.plan import Plan, Report, Step, has_vague_step, is_plain, steps_in
@@ -113,18 +114,19 @@ class Planner:
             draft = Draft.unreadable("The reply was cut off. Write a shorter plan.")
         else:
             draft = read_draft(
-                reply.final, self.progress, bool(self.delegate), self.prompts.programs
+                with_calls(reply), self.progress, bool(self.delegate), self.prompts.programs
             )
         draft.note(self.run, key)
         if draft.problems:
             listing = "\n".join(f"- {problem}" for problem in draft.problems[:3])
-            messages += exchange(reply.text, f"That cannot run:\n{listing}\n{self.prompts.repair}")
+            said = with_calls(reply) if reply.tool_calls else reply.text
+            messages += exchange(said, f"That cannot run:\n{listing}\n{self.prompts.repair}")
         return draft
 
     def first_request(self, findings: Sequence[str] = ()) -> list[Message]:
         found = ["Already looked up:", *findings] if findings else []
         task = [
-            task_text(self.run.goal, self.run.tools.values(), deep=self.prompts.programs),
+            task_text(self.run.goal, self.run.tools.values()),
             *found,
             self.prompts.plan_request,
         ]

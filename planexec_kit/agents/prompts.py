@@ -42,6 +42,8 @@ class Prompts:
     turn_form: str = TEXTS["turn_form"]
     no_call: str = TEXTS["no_call"]
     seen_before: str = TEXTS["seen_before"]
+    native: str = TEXTS["native"]
+    native_form: str = TEXTS["native_form"]
     explorer: str = TEXTS["explorer"]
     explorer_examples: Sequence[str] = TEXTS["explorer_examples"]
     explorer_goal_changed: str = TEXTS["explorer_goal_changed"]
@@ -98,8 +100,8 @@ def exchange(reply: str, request: str) -> list[Message]:
     return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
 
 
-def task_text(goal: str, tools: Iterable[Tool], deep: bool = False) -> str:
-    listing = "\n".join(tool.listing(deep) + (" [writes]" if tool.writes else "") for tool in tools)
+def task_text(goal: str, tools: Iterable[Tool]) -> str:
+    listing = "\n".join(tool.listing() + (" [writes]" if tool.writes else "") for tool in tools)
     return f"Tools:\n{listing}\n\nGoal: {goal}"
 
 

@@ -7,10 +7,10 @@ from planexec_kit.agents.progress import UNDECIDED, Progress
 from planexec_kit.plans.plan import Report, Step, steps_in
 from planexec_kit.plans.statements import Assign, For, If, Statement
 from planexec_kit.runtime.signals import Blocked
-from planexec_kit.runtime.trail import LONGEST_REPORT, Made, Place, Trail, in_order
+from planexec_kit.runtime.trail import Made, Place, Trail, in_order
 from planexec_kit.runtime.values import show
 
-MOST_FAILURES, MOST_ROUNDS = 5, 100  # shown for one line of a plan
+MOST_FAILURES = 5  # shown for one line of a plan
 LONGEST_ITEM = 300
 IN_WORDS = "(in the assistant's words)"
 
@@ -47,11 +47,11 @@ class Results:
         match line:
             case Report():
                 if said := [each for each in in_order(trail.reports) if each.place.line is line]:
-                    yield f"{line.call} -> {shown(said, in_loop, LONGEST_REPORT)}"
+                    yield f"{line.call} -> {self.shown(line.call, said, in_loop)}"
             case Step() if calls := self.progress.calls[self.progress.keys[line.label]]:
                 what = f"{line.id} = {line.call}" if line.tool else f"{line.id} {IN_WORDS}"
                 times = f" ran {len(calls)} times" if in_loop and len(calls) > 1 else ""
-                yield f"{what}{times} -> {shown(calls, in_loop)}"
+                yield f"{what}{times} -> {self.shown(line.id, calls, in_loop)}"
             case Step() if is_finished and self.progress.writes(line):
                 yield f"{line.call} was not needed, so it was NOT RUN."
             case If() if line.label in trail.arms:
@@ -64,6 +64,10 @@ class Results:
         for inner in (inner for block in line.blocks for inner in block):
             yield from self.tell(inner, trail, is_finished, in_loop or isinstance(line, For))
 
+    def shown(self, name: str, made: list[Made], in_loop: bool) -> str:
+        values = [each.value for each in made]
+        return self.progress.run.show(name, values if in_loop else values[-1])
+
     def so_far(self) -> str:
         """Each finished line with its result, then each call that failed."""
         progress, called, said = self.progress, list[str](), list[str]()
@@ -72,7 +76,7 @@ class Results:
             (said if is_in_words else called).extend(self.told[progress.keys[line.label]])
         assigned = dict.fromkeys(line.id for line in progress.finished if isinstance(line, Assign))
         named = [
-            f"{name} -> {show(progress.context[name])}"
+            f"{name} -> {progress.run.show(name, progress.context[name])}"
             for name in assigned
             if name in progress.context
         ]
@@ -88,10 +92,6 @@ class Results:
         if steps_in(progress.remaining):
             warning.append("Nothing else was done.")
         return "\n".join([self.so_far(), *warning])
-
-
-def shown(made: list[Made], in_loop: bool, limit: int = 600) -> str:
-    return show([each.value for each in made[:MOST_ROUNDS]] if in_loop else made[-1].value, limit)
 
 
 def failure(place: Place, error: str) -> str:

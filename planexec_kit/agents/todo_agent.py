@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 
 from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation, task_text
-from planexec_kit.agents.react import ReactLoop, Turn
+from planexec_kit.agents.react import ReactLoop
+from planexec_kit.agents.turns import Turn
 from planexec_kit.analysis.history import Todos
 from planexec_kit.plans.plan import Step
 from planexec_kit.runtime.events import Key

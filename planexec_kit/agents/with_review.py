@@ -15,7 +15,6 @@ from planexec_kit.runtime.invocation import Agent
 from planexec_kit.runtime.model import Reply
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Failed
-from planexec_kit.runtime.values import show
 
 CASE = "Goal: {goal}\n\nResults:\n{results}\n\nReport: {answer}\n\nCriterion: {criterion}"
 FIGURES = "Every number, date and id in the answer comes from a tool or the goal."
@@ -83,15 +82,16 @@ def figures_verdict(run: Run, answer: Any) -> Verdict:
 def ask_reviewer(run: Run, prompts: Prompts, number: int, criterion: str, answer: Any) -> Verdict:
     """The reviewer sees what the tools said and the answer, but none of the executor's thoughts."""
     results = [
-        f"{call['call']} "
-        + (f"FAILED: {call['error']}" if "error" in call else f"-> {show(call['value'])}")
+        f"{call['call']} FAILED: {call['error']}"
+        if "error" in call
+        else f"{call['call']} -> {run.show(call['step'], call['value'])}"
         for call in tool_calls(run.so_far())
         if call["outcome"] != "reused"
     ]
     case = CASE.format(
         goal=run.goal,
         results="\n".join(results) or "(none)",
-        answer=answer if isinstance(answer, str) else show(answer, 4_000),
+        answer=answer if isinstance(answer, str) else run.show("the answer", answer),
         criterion=criterion,
     )
     messages = conversation(prompts.reviewer, *prompts.reviewer_examples, case)

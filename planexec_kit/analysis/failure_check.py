@@ -16,7 +16,7 @@ from planexec_kit.analysis.metrics import successes, tool_calls
 from planexec_kit.plans.arguments import Argument, Comprehension, Operation, Ref, pieces_of
 from planexec_kit.plans.plan import Step
 from planexec_kit.plans.statements import Assign, every
-from planexec_kit.runtime.events import SUCCESS, Event, Events, Key, cause_of, identity
+from planexec_kit.runtime.events import SUCCESS, Event, Events, Key, cause_of, identity, unseen
 from planexec_kit.runtime.values import leaves, values_in
 
 LOOP = 3  # times that the same call must have the same outcome
@@ -48,6 +48,7 @@ def failure_check(events: Events) -> list[Check]:
         unsupported_steps,
         unsupported_ticks,
         unknown_outcomes,
+        unseen_results,
     )
     return [
         Check("invented step", list(invented_steps(events))),
@@ -298,3 +299,7 @@ def unknown_outcomes(events: Events) -> Iterator[Finding]:
             elif event["outcome"] == "ok" and unknown:
                 unknown.pop(identity(event), None)
     yield from unknown.values()
+
+
+def unseen_results(events: Events) -> Iterator[Finding]:
+    return (Finding(key, text) for text, key in unseen(events).items())

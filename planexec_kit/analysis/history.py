@@ -1,5 +1,6 @@
 """What a journal's events say about plans and steps. Pass fewer events to see an earlier moment."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -30,6 +31,12 @@ def answer(events: Events) -> Any:
     if "answer_key" in end:
         return next(e for e in reversed(events) if e.get("key") == end["answer_key"])["value"]
     return end.get("answer")
+
+
+def calls_asked(said: Mapping[str, Any]) -> list[str]:
+    """The native tool calls in a model's event or message, as it wrote them."""
+    functions = [call["function"] for call in said.get("tool_calls") or ()]
+    return [f"{each['name']}({each.get('arguments') or ''})" for each in functions]
 
 
 def writers(events: Events) -> set[str]:

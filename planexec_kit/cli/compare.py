@@ -1,9 +1,17 @@
 """planexec compare: run the agents on the same tasks, from recordings or live."""
 
 import argparse
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from typing import Any
 
-from planexec_kit.errors import UsageError
+from planexec_kit.errors import KitError, UsageError
+
+OWN_NAMES = ("TASKS", "AGENTS", "MODEL")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -13,7 +21,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--agent, --task and --family can be repeated."
     )
     parser.add_argument(
-        "--agent", action="append", help="only react, rewoo, plan_and_execute or hybrid"
+        "file",
+        nargs="?",
+        type=Path,
+        metavar="FILE.py",
+        help="a Python file of yours to run, which sets any of TASKS, AGENTS and MODEL",
+    )
+    parser.add_argument(
+        "--agent",
+        action="append",
+        help="only react, rewoo, plan_and_execute, hybrid or one of yours",
     )
     parser.add_argument("--task", action="append", metavar="ID", help="only this task")
     parser.add_argument("--family", action="append", help="only clear, unknown or disrupted tasks")
@@ -33,13 +50,25 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
+    if args.file is None:
+        return run(args, {})
+    with blamed_on(args.file):
+        return run(args, load(args.file))
+
+
+def run(args: argparse.Namespace, own: dict[str, Any]) -> int:
     from planexec_kit.course.comparison import AGENTS, compare
+    from planexec_kit.course.comparison.running import check_line_up
     from planexec_kit.course.comparison.tables import report
     from planexec_kit.course.spreadsheet import write_csv
     from planexec_kit.scenarios import PRACTICE, TASKS
 
-    pool = PRACTICE if args.practice else TASKS
-    agents = chosen("agent", args.agent, list(AGENTS))
+    if args.practice and "TASKS" in own:
+        raise UsageError(f"{args.file} has TASKS of its own. Drop --practice.")
+    pool = own.get("TASKS", PRACTICE if args.practice else TASKS)
+    line_up = own.get("AGENTS", AGENTS)
+    check_line_up(pool, line_up)
+    agents = {name: line_up[name] for name in chosen("agent", args.agent, list(line_up))}
     task_ids = chosen("task", args.task, [task.id for task in pool])
     families = chosen("family", args.family, [task.family for task in pool])
     tasks = [task for task in pool if task.id in task_ids and task.family in families]
@@ -48,12 +77,42 @@ def main(args: argparse.Namespace) -> int:
     if args.csv and (args.csv.is_dir() or not args.csv.parent.is_dir()):
         raise UsageError(f"Cannot write {args.csv}. Name a file in a folder that exists.")
 
-    result = compare(tasks, {name: AGENTS[name] for name in agents}, folder=args.folder)
+    result = compare(tasks, agents, own.get("MODEL"), folder=args.folder)
     if args.csv:
         rows = result.rows()
         write_csv(args.csv, list(rows[0]), [list(row.values()) for row in rows])
     print(report(result, args.markdown))
     return 0
+
+
+def load(file: Path) -> dict[str, Any]:
+    """Run the user's file as a module, and take what it sets."""
+    spec = spec_from_file_location("planexec_own_file", file.absolute())
+    if not (spec and spec.loader and file.is_file()):
+        raise UsageError(f"{file} is not a Python file.")
+    module = sys.modules[spec.name] = module_from_spec(spec)
+    sys.path.insert(0, str(file.absolute().parent))  # as Python does, for the files beside it
+    spec.loader.exec_module(module)
+    own = {name: vars(module)[name] for name in OWN_NAMES if name in vars(module)}
+    if not own:
+        raise UsageError(f"{file} sets none of {', '.join(OWN_NAMES)}. See docs/scenarios.md.")
+    return own
+
+
+@contextmanager
+def blamed_on(file: Path) -> Iterator[None]:
+    """A slip in the user's file is one line, which says where it is."""
+    try:
+        yield
+    except SyntaxError as error:
+        raise UsageError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if Path(frame.filename) == file.absolute()]
+        if not lines:
+            raise
+        kind = "" if isinstance(error, KitError) else f"{type(error).__name__}: "
+        raise UsageError(f"{file}, line {lines[-1]}: {kind}{error}") from None
 
 
 def chosen(noun: str, asked: list[str] | None, names: list[str]) -> list[str]:

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -42,11 +42,11 @@ class RecordedModel:
         self._records, content = _read(self.path)
         self.recording_version = _version_of(content)
 
-    def __call__(self, messages: list[Message]) -> Reply:
-        key = request_key(messages)
+    def __call__(self, messages: list[Message], tools: Sequence[dict[str, Any]] = ()) -> Reply:
+        key = request_key(messages, tools)
         if key not in self._records:
             self._records, _ = _read(self.path)  # Another process may have recorded it since.
-        record = self._records.get(key) or self._record(key, messages)
+        record = self._records.get(key) or self._record(key, messages, tools)
         _log_use(self.path.stem, key)
         return Reply(
             record["reply"],
@@ -56,6 +56,7 @@ class RecordedModel:
             cut_off=record["cut_off"],
             model=record["model"],
             source=self.source,
+            tool_calls=record.get("tool_calls", ()),
         )
 
     def __repr__(self) -> str:
@@ -64,7 +65,7 @@ class RecordedModel:
             names.add(self.live.name)
         return f"recorded replies of {' and '.join(sorted(names))}" if names else "empty recording"
 
-    def _record(self, key: str, messages: list[Message]) -> Record:
+    def _record(self, key: str, messages: list[Message], tools: Sequence[dict[str, Any]]) -> Record:
         if self.live is None:
             raise (OldRecording if self.recording_version == 1 else ModelError)(
                 f'The recording "{self.path.stem}" has no reply to this request. It holds only '
@@ -72,9 +73,9 @@ class RecordedModel:
                 "model: set PLANEXEC_MODEL and PLANEXEC_BASE_URL (see docs/live-models.md), or "
                 "undo the change."
             )
-        reply = self.live(messages)
+        reply = self.live(messages, tools) if tools else self.live(messages)
         hide_key = self.live.server.hide_key
-        record = {
+        record: Record = {
             "key": key,
             "reply": reply.text,
             "model": reply.model,
@@ -85,8 +86,10 @@ class RecordedModel:
             },
             "seconds": reply.seconds,
             "cut_off": reply.cut_off,
-            "messages": [each | {"content": hide_key(each["content"])} for each in messages],
+            "messages": [each | {"content": hide_key(each["content"] or "")} for each in messages],
         }
+        native = {"tools": tools, "tool_calls": reply.tool_calls}
+        record |= {name: given for name, given in native.items() if given}
         with _writing(self.path):
             records, content = _read(self.path)
             if key not in records:  # If another writer got there first, its reply stands.
@@ -100,9 +103,10 @@ class RecordedModel:
         return records[key]
 
 
-def request_key(messages: list[Message]) -> str:
-    """The hash that a reply is stored under. Any change to the messages changes it."""
-    text = json.dumps([[message["role"], message["content"]] for message in messages])
+def request_key(messages: list[Message], tools: Sequence[dict[str, Any]] = ()) -> str:
+    """The hash that a reply is stored under. Any change to the messages or tools changes it."""
+    said = [[m["role"], m["content"], *m.get("tool_calls", ())] for m in messages]
+    text = json.dumps([*said, *tools], sort_keys=True)
     return hashlib.sha256(text.encode("ascii")).hexdigest()[:24]
 
 

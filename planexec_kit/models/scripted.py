@@ -20,7 +20,7 @@ class ScriptedModel:
         self.rules = list(rules.items() if isinstance(rules, Mapping) else rules)
         self.default = default
 
-    def __call__(self, messages: list[Message]) -> Reply:
+    def __call__(self, messages: list[Message], tools: object = ()) -> Reply:
         request = messages[-1]["content"] if messages else ""
         text = next((reply for cue, reply in self.rules if cue in request), self.default)
         if text is None:

@@ -9,6 +9,7 @@ from types import NoneType
 from typing import Any, NamedTuple
 
 from planexec_kit.errors import UsageError
+from planexec_kit.plans.annotations import fields_of, fits, kind_of, options, part_type, type_name
 from planexec_kit.plans.arguments import Argument, Operation, Ref, is_literal, write_argument
 from planexec_kit.plans.inference import (
     Types,
@@ -21,16 +22,7 @@ from planexec_kit.plans.lines import Line
 from planexec_kit.plans.plan import Plan, Report, Step
 from planexec_kit.plans.programs import for_tools
 from planexec_kit.plans.refusals import FUNCTIONS
-from planexec_kit.plans.signature import (
-    Signature,
-    by_name,
-    fields_of,
-    fits,
-    kind_of,
-    options,
-    part_type,
-    type_name,
-)
+from planexec_kit.plans.signature import Signature, by_name
 from planexec_kit.plans.statements import Assign, For, If, Statement, every
 
 ADVICE = ("vague_step", "unread_text", "unused_result", "always_true")  # the others block the plan
@@ -285,10 +277,8 @@ def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[Fau
         if isinstance(argument, Ref | Operation):
             given += f" ({type_name(annotation)})"
         hint = better_argument(argument, name, wanted, produced)
-        yield (
-            "type_mismatch",
-            f'passes {given} as "{name}", but {tool.name} needs {type_name(wanted)}. {hint}',
-        )
+        needs = tool.needs(name, argument)
+        yield "type_mismatch", f'passes {given} as "{name}", but {tool.name} needs {needs}. {hint}'
 
 
 def could_fit(argument: Argument, wanted: Any, produced: Types) -> bool:

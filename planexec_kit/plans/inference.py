@@ -12,6 +12,15 @@ from itertools import product
 from types import GenericAlias, NoneType
 from typing import Any, Literal, Union, get_args, get_origin
 
+from planexec_kit.plans.annotations import (
+    NUMBERS,
+    fields_of,
+    kind_of,
+    options,
+    part_type,
+    record_fields,
+    type_name,
+)
 from planexec_kit.plans.arguments import (
     Argument,
     Comprehension,
@@ -21,15 +30,6 @@ from planexec_kit.plans.arguments import (
     write_argument,
 )
 from planexec_kit.plans.evaluator import OPERATORS
-from planexec_kit.plans.signature import (
-    NUMBERS,
-    fields_of,
-    kind_of,
-    options,
-    part_type,
-    record_fields,
-    type_name,
-)
 
 Types = dict[str, Any]  # name -> the type of its value
 

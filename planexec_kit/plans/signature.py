@@ -1,38 +1,31 @@
-"""What a plan may know about a tool without running it: its signature, and which types fit.
+"""What a plan may know about a tool without running it. Its listing and schema come from this."""
 
-When in doubt the rules about types say yes: every argument is validated again when its step runs.
-"""
-
-import dataclasses
-import datetime
-import decimal
-import enum
 import inspect
-import types
-import typing
-import uuid
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
-from functools import cache
-from itertools import product
-from pathlib import PurePath
-from types import GenericAlias
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from functools import cached_property, partial
+from types import GenericAlias, SimpleNamespace
+from typing import (
+    Annotated,
+    Any,
+    NamedTuple,
+    NotRequired,
+    TypeVar,
+    get_args,
+    get_origin,
+    get_type_hints,
+)
 
-from pydantic import BaseModel, PydanticUserError, TypeAdapter, ValidationError
-from typing_extensions import is_typeddict
+import docstring_parser
+from pydantic import Field, PydanticUserError, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
+from pydantic_core import to_jsonable_python
+from typing_extensions import TypedDict
 
 from planexec_kit.errors import UsageError
+from planexec_kit.plans.annotations import fields_of, type_name
 from planexec_kit.plans.arguments import is_name, write_argument
-
-NUMBERS = (int, float, decimal.Decimal)
-WRITTEN_AS_TEXT = (
-    datetime.date,
-    datetime.time,
-    datetime.timedelta,
-    decimal.Decimal,
-    PurePath,
-    uuid.UUID,
-)
+from planexec_kit.plans.listing import Listing, bounded, default_of, description_of, written
+from planexec_kit.plans.tables import plain_type
 
 IDEMPOTENCY_KEY = "idempotency_key"  # filled in by the run, so plans never see this parameter
 
@@ -54,21 +47,22 @@ def validator_for(annotation: Any) -> TypeAdapter[Any]:
 class Signature:
     """A function's name, description, typed parameters and result."""
 
-    def __init__(self, function: Callable[..., Any], writes: bool) -> None:
-        self.name: str = getattr(function, "__name__", "")
+    def __init__(self, function: Callable[..., Any], writes: bool, name: str | None = None) -> None:
+        original = function.func if isinstance(function, partial) else function
+        self.name: str = name or getattr(function, "__name__", getattr(original, "__name__", ""))
         if not is_name(self.name):
-            raise UsageError("A tool needs a name that a plan can use. Define it with def.")
+            raise UsageError("A tool needs a name that a plan can use. Use def, or give name=.")
         self.writes = writes
-        self.description = " ".join((inspect.getdoc(function) or "").split("\n\n")[0].split())
-        declared = dict(inspect.signature(function).parameters)
+        declared = open_parameters(function)
+        self.needs_instance = next(iter(declared), None) == "self" and bool(declared.pop("self"))
         if any(p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY) for p in declared.values()):
             raise UsageError(f"Tool {self.name} must name each parameter: no *args, **kwargs or /.")
         self.takes_key = writes and declared.pop(IDEMPOTENCY_KEY, None) is not None
-        self.defaults = {n: p.default for n, p in declared.items() if p.default is not p.empty}
         try:
-            hints = get_type_hints(function, include_extras=True)
-            self.parameters: dict[str, Any] = {name: hints.get(name, Any) for name in declared}
-            self.returns: Any = hints.get("return", Any)
+            hints = hints_of(original, declared)
+            self.fields = {n: as_field(hints.get(n, Any), p.default) for n, p in declared.items()}
+            self.parameters = {n: plain_type(bounded(field)) for n, field in self.fields.items()}
+            self.returns: Any = plain_type(hints.get("return", Any))
             self.validators = {name: validator_for(hint) for name, hint in self.parameters.items()}
             self.result_validator = validator_for(self.returns)
         except (NameError, PydanticUserError, ReadOnce) as error:
@@ -76,6 +70,9 @@ class Signature:
                 f"Tool {self.name} has an annotation that cannot be stored as JSON. Use plain "
                 f"types, dataclasses or pydantic models. ({str(error).splitlines()[0]})"
             ) from None
+        self.defaults = {n: default_of(f) for n, f in self.fields.items() if not f.is_required()}
+        self.docstring = inspect.getdoc(original) or ""
+        self.description = " ".join(self.docstring.split("\n\n")[0].split())
 
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         """Each argument under its parameter's name, or a TypeError that says what is wrong."""
@@ -100,40 +97,114 @@ class Signature:
             return False
         return True
 
+    def needs(self, parameter: str, given: Any) -> str:
+        """What to give in place of this. A record's fields help only one who is writing it out."""
+        first = given[0] if isinstance(given, list) and given else given
+        return Listing(records=isinstance(first, dict)).argument(self.parameters[parameter])
+
     @property
     def usage(self) -> str:
         """How to call it: `check_stock(item: str)`."""
+        return self.call_with(Listing(records=False).argument, written)
+
+    def call_with(self, spell_type: Callable[[Any], str], spell_value: Callable[[Any], str]) -> str:
         parameters = [
-            f"{name}: {type_name(hint)}"
-            + (f" = {write_argument(self.defaults[name])}" if name in self.defaults else "")
+            f"{name}: {spell_type(hint)}"
+            + (f" = {spell_value(self.defaults[name])}" if name in self.defaults else "")
             for name, hint in self.parameters.items()
         ]
         return f"{self.name}({', '.join(parameters)})"
 
-    def listing(self, deep: bool = False) -> str:
-        """What a planner is told of it. If deep, that has the fields of a list's items too."""
+    def listing(self) -> str:
+        """The line that a model is shown: all that it needs for a right call."""
+        return self._listing
+
+    @cached_property
+    def _listing(self) -> str:
+        listing = Listing(notes=dict(self.explained.parameters))
+        line = f"{self.call_with(listing.argument, written)} -> {listing.result(self.returns)}"
+        notes = [f"{about}: {note}" for about, note in listing.notes.items()]
+        comment = as_sentences([self.explained.text, *notes])
+        return f"{line}  # {comment}" if comment else line
+
+    @cached_property
+    def released_listing(self) -> str:
+        """The same in release 0.1's words, which its journals and recordings hold."""
         fields = ", ".join(fields_of(self.returns))
         result = type_name(self.returns) + (f"({fields})" if fields else "")
-        result = with_fields(self.returns) if deep else result
-        return f"{self.usage} -> {result}" + (f"  # {self.description}" if self.description else "")
+        comment = f"  # {self.description}" if self.description else ""
+        return f"{self.call_with(type_name, write_argument)} -> {result}{comment}"
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """Its name, description and parameters, as the APIs for tool calls take them."""
+        fields: dict[str, Any] = {}
+        for name, hint in self.parameters.items():
+            described: Any = Annotated[hint, Field(description=self.explained.parameters.get(name))]
+            fields[name] = NotRequired[described] if name in self.defaults else described
+        try:
+            parameters = TypeAdapter(TypedDict("_", fields)).json_schema()  # type: ignore[operator]
+        except PydanticUserError:
+            raise UsageError(f"{self.name} has a parameter that JSON cannot express.") from None
+        for name, part in parameters["properties"].items():
+            part.pop("title", None)
+            if (default := self.defaults.get(name, ...)) is not ...:
+                part["default"] = to_jsonable_python(default, fallback=repr)
+        del parameters["title"]
+        return {"name": self.name, "description": self.explained.text, "parameters": parameters}
+
+    @cached_property
+    def explained(self) -> "Explanation":
+        doc = docstring_parser.parse(self.docstring)
+        told = {each.arg_name: each.description for each in doc.params}
+        notes = {n: description_of(field) or told.get(n) for n, field in self.fields.items()}
+        text = [doc.description or "" if doc.meta else self.docstring]
+        if doc.returns and doc.returns.description:
+            text.append(f"Returns: {doc.returns.description}")
+        return Explanation(as_sentences(text), {name: note for name, note in notes.items() if note})
 
     def __repr__(self) -> str:
         return self.listing()
 
 
-def with_fields(annotation: Any, depth: int = 2) -> str:
-    """As in `list[Order(id, lines: list[Line(item, price)])]`."""
-    origin, inner = get_origin(annotation), get_args(annotation)
-    if origin in (Union, types.UnionType):
-        return " | ".join(with_fields(member, depth) for member in inner)
-    if inner and origin not in (Annotated, Literal):
-        return f"{type_name(origin)}[{', '.join(with_fields(each, depth) for each in inner)}]"
-    fields = [  # a field's type is given only where a plan must know it to use the field
-        f"{name}: {with_fields(held, depth - 1)}" if get_args(held) or fields_of(held) else name
-        for name, held in fields_of(annotation).items()
-        if depth
-    ]
-    return type_name(annotation) + (f"({', '.join(fields)})" if fields else "")
+class Explanation(NamedTuple):
+    """What a tool's author wrote about it, and about each parameter."""
+
+    text: str
+    parameters: dict[str, str]
+
+
+def as_sentences(texts: Iterable[str]) -> str:
+    """On one line, with a full stop between them."""
+    *before, last = [" ".join(text.split()) for text in texts if text.strip()] or [""]
+    return " ".join([*(text if text[-1] in ".!?。" else f"{text}." for text in before), last])
+
+
+def open_parameters(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """What a partial has fixed, such as a connection or a key, is not a plan's to see or set."""
+    fixed = function.keywords if isinstance(function, partial) else {}
+    return {n: p for n, p in inspect.signature(function).parameters.items() if n not in fixed}
+
+
+def hints_of(function: Callable[..., Any], wanted: Iterable[str]) -> dict[str, Any]:
+    """Only these and the result's: the type of a fixed argument may not even be importable."""
+    signature = inspect.signature(function)
+    given = {name: signature.parameters[name].annotation for name in wanted}
+    given["return"] = signature.return_annotation
+    written = getattr(function, "__annotations__", {})  # a made-up signature may have none
+    hints = {name: written[name] for name in given if name in written}
+    hints |= {name: hint for name, hint in given.items() if hint is not signature.empty}
+    holder = SimpleNamespace(__annotations__=hints)
+    source = inspect.unwrap(function)
+    names = getattr(source, "__globals__", None) or vars(inspect.getmodule(source) or inspect)
+    return get_type_hints(holder, names, include_extras=True)
+
+
+def as_field(hint: Any, default: Any) -> FieldInfo:
+    """A parameter as pydantic sees a field, whether `Field(...)` is its default or in its type."""
+    if default is inspect.Parameter.empty:
+        return FieldInfo.from_annotation(hint)
+    return FieldInfo.from_annotated_attribute(hint, default)
 
 
 T = TypeVar("T", bound=Signature)
@@ -147,122 +218,12 @@ def by_name(tools: Iterable[T] | Mapping[str, T]) -> dict[str, T]:
     given: Iterable[T] = tools.values() if isinstance(tools, Mapping) else tools
     for tool in given:
         if not isinstance(tool, Signature):
-            name = getattr(tool, "__name__", repr(tool))
-            raise UsageError(f"{name} is not a tool. Put @tool or @tool(writes=True) above it.")
+            if name := getattr(tool, "__name__", None):
+                raise UsageError(f"{name} is not a tool. Put @tool or @tool(writes=True) above it.")
+            name = getattr(tool, "name", None) or repr(tool)
+            raise UsageError(f"{name} is not a tool. Pass tool(it), or tool(it, writes=True).")
+        if tool.needs_instance:
+            raise UsageError(f"{tool.name} is a method. Take it from an object, not its class.")
         if named.setdefault(tool.name, tool) is not tool:
             raise UsageError(f"Two tools are named {tool.name}. Rename one.")
     return named
-
-
-def options(annotation: Any) -> list[Any]:
-    """The plain types that an annotation allows."""
-    origin, inner = get_origin(annotation), get_args(annotation)
-    if origin is Annotated:
-        return options(inner[0])
-    if origin in (Union, types.UnionType):
-        return [option for member in inner for option in options(member)]
-    if origin is Literal:
-        return list(dict.fromkeys(map(type, inner)))
-    return [types.NoneType if annotation is None else annotation]
-
-
-def kind_of(annotation: Any) -> type | None:
-    """The class behind an annotation, or None where it could be anything."""
-    kind = get_origin(annotation) or annotation
-    if kind in (Any, object) or not isinstance(kind, type) or getattr(kind, "_is_protocol", False):
-        return None
-    return kind
-
-
-@cache
-def record_fields(kind: type) -> dict[str, Any] | None:
-    """The fields of a pydantic model, dataclass, TypedDict or NamedTuple; otherwise None."""
-    if issubclass(kind, BaseModel):
-        return {name: field.annotation for name, field in kind.model_fields.items()}
-    if dataclasses.is_dataclass(kind):
-        names = [field.name for field in dataclasses.fields(kind)]
-    elif is_typeddict(kind) or hasattr(kind, "_fields"):
-        names = list(getattr(kind, "_fields", None) or kind.__annotations__)
-    else:
-        return None
-    try:
-        hints = typing.get_type_hints(kind)
-    except NameError:
-        hints = {}
-    return {name: hints.get(name, Any) for name in names if not name.startswith("_")}
-
-
-def fields_of(annotation: Any) -> dict[str, Any]:
-    """The fields of a record type, or of an optional one."""
-    kinds = [kind for kind in map(kind_of, options(annotation)) if kind]
-    return {name: held for kind in kinds for name, held in (record_fields(kind) or {}).items()}
-
-
-def is_collection(kind: type) -> bool:
-    return issubclass(kind, Iterable) and not issubclass(kind, str | bytes | Mapping | BaseModel)
-
-
-def part_type(annotation: Any, key: str | int) -> Any:
-    """The type of `value[key]` or `value.key`. A LookupError if no such value has that part."""
-    found = []
-    for option in options(annotation):
-        kind, inner = kind_of(option), get_args(option)
-        if kind is None:
-            return Any
-        fields = record_fields(kind)
-        if issubclass(kind, enum.Enum) and key == "value":
-            found.append(Any)
-        elif fields is not None and isinstance(key, str):
-            found += [fields[key]] if key in fields else []
-        elif issubclass(kind, Mapping):
-            found.append(inner[1] if len(inner) == 2 else Any)
-        elif is_collection(kind) and isinstance(key, int):
-            found.append(inner[0] if len(inner) == 1 else Any)
-    if not found:
-        raise LookupError(key)
-    return found[0] if all(other == found[0] for other in found) else Any
-
-
-def fits(given: Any, wanted: Any) -> bool:
-    """Whether some value of the given type, other than a missing one, would do as the wanted."""
-    if given is wanted:
-        return True
-    present = [option for option in options(given) if option is not types.NoneType]
-    pairs = product(present or [types.NoneType], options(wanted))
-    return any(option_fits(have, want) for have, want in pairs)
-
-
-def option_fits(given: Any, wanted: Any) -> bool:
-    have, want = kind_of(given), kind_of(wanted)
-    if have is None or want is None or given == wanted:
-        return True
-    if issubclass(have, Mapping) and record_fields(want) is not None:
-        both_declared = record_fields(have) is not None
-        return not both_declared or bool(fields_of(want).keys() & fields_of(have).keys())
-    both_mappings = issubclass(have, Mapping) and issubclass(want, Mapping)
-    if both_mappings or (is_collection(have) and is_collection(want)):
-        have_inner, want_inner = get_args(given), get_args(wanted)
-        return len(have_inner) != len(want_inner) or all(map(fits, have_inner, want_inner))
-    if have in NUMBERS and want in NUMBERS:
-        return True
-    if have is str and issubclass(want, WRITTEN_AS_TEXT):
-        return True
-    if issubclass(want, enum.Enum) and any(type(member.value) is have for member in want):
-        return True
-    return not is_typeddict(want) and issubclass(have, want)
-
-
-def type_name(annotation: Any) -> str:
-    """An annotation as a person would write it, the same on every version of Python."""
-    origin, inner = get_origin(annotation), get_args(annotation)
-    if origin is Annotated:
-        return type_name(inner[0])
-    if origin in (Union, types.UnionType):
-        return " | ".join(map(type_name, inner))
-    if origin is Literal:
-        return " | ".join(map(repr, inner))
-    if inner:
-        return f"{type_name(origin)}[{', '.join(map(type_name, inner))}]"
-    if annotation in (None, types.NoneType):
-        return "None"
-    return "..." if annotation is ... else getattr(annotation, "__name__", "Any")

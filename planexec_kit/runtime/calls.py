@@ -199,6 +199,10 @@ class Call:
             details["own"] = True
         if isinstance(self.tool, ModelTool):
             details["by_model"] = True
+        if self.replay.journal.keeps_arguments and self.request["args"]:
+            whole = {name: values.as_data(self.arguments[name]) for name in self.request["args"]}
+            if whole != self.request["args"]:
+                details["whole_args"] = whole
         result = self.request | Event(writes=self.writes, seconds=0.0) | details
         self.replay.journal.append("result", **result)
 

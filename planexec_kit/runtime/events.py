@@ -10,7 +10,8 @@ from planexec_kit.runtime.values import canonical
 
 FORMAT, VERSION = "planexec-journal", 2  # version 1 has no plans with branches or loops
 
-Message: TypeAlias = dict[str, str]  # {"role": ..., "content": ...}
+Message: TypeAlias = dict[str, Any]  # {"role": ..., "content": ...}
+ToolCall: TypeAlias = dict[str, Any]  # {"id": ..., "function": {"name": ..., "arguments": ...}}
 Kind: TypeAlias = Literal[
     "run", "go", "model", "write", "result", "note", "question", "decision",
     "goal", "retry", "stop", "end",
@@ -56,7 +57,10 @@ class Event(TypedDict, total=False):
     follows: str | None
     shared: int
     messages: list[Message]
+    tools: list[dict[str, Any]]
+    unseen: list[str]
     text: str
+    tool_calls: list[ToolCall]
     prompt_tokens: int | None
     completion_tokens: int | None
     cut_off: bool
@@ -67,6 +71,7 @@ class Event(TypedDict, total=False):
     tool: Any  # its name; None for a step that has none
     call: str
     args: Any  # by parameter; None if they did not fit
+    whole_args: dict[str, Any]
     defaults: dict[str, Any]
     sources: dict[str, list[str]]
     warning: str
@@ -199,6 +204,15 @@ def requests(events: Events) -> dict[str, list[Message]]:
         earlier = sent.get(event["follows"] or "", [])
         sent[event["key"]] = earlier[: event["shared"]] + event["messages"]
     return sent
+
+
+def unseen(events: Events) -> dict[str, str]:
+    """Each sentence on what a model did not get to see, with the key of the first such call."""
+    told: dict[str, str] = {}
+    for event in of_kind(events, "model"):
+        for text in event.get("unseen", ()):
+            told.setdefault(text, event["key"])
+    return told
 
 
 def ending(events: Events) -> Event | None:

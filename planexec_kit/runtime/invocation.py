@@ -8,7 +8,7 @@ from planexec_kit.errors import UsageError
 from planexec_kit.plans.plan import Plan, Unread
 from planexec_kit.plans.programs import read_notation
 from planexec_kit.runtime import values
-from planexec_kit.runtime.events import Event
+from planexec_kit.runtime.events import Event, unseen
 from planexec_kit.runtime.journal import Journal, State
 from planexec_kit.runtime.signals import Ended, StoppedByUser
 from planexec_kit.runtime.tools import Tool
@@ -69,6 +69,9 @@ def end(journal: Journal, tools: Mapping[str, Tool], answer: Any, ended: Ended |
     fields = Event(status="done", reason="The work is finished.")
     if ended:
         fields = Event(status=ended.status, reason=ended.reason)
+    if told := list(unseen(journal.events)):
+        more = [f"The evidence card has {len(told) - 2} more such cuts."] if len(told) > 2 else []
+        fields["reason"] = " ".join([fields["reason"], *told[:2], *more])
     fields |= stored_answer(journal.state, tools, answer)
     if not already_records(journal.state.ending, fields):
         journal.append("end", **fields | Event(cause=ended.cause if ended else None))

@@ -41,6 +41,7 @@ class Journal:
         self.listener = listener
         self.file = None if path is None else JournalFile(path)
         self.mutex = threading.RLock()  # stop() and change_goal() may come from another thread
+        self.keeps_arguments = False  # long ones too, beside their digests
         self.holders = 0
         self.file_lock = ExitStack()
         self.catch_up()

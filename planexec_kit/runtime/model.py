@@ -1,13 +1,15 @@
 """A model is any function from messages to a reply."""
 
+import json
 import time
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, replace
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
+from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
 from planexec_kit.errors import PlanError, UsageError
 from planexec_kit.plans.parsing import without_thinking
-from planexec_kit.runtime.events import Message
+from planexec_kit.runtime.events import Message, ToolCall
 from planexec_kit.runtime.redaction import without_keys
 from planexec_kit.runtime.signals import ModelFailed
 
@@ -27,10 +29,16 @@ class Reply:
     cut_off: bool = False  # the reply hit its length limit
     model: str = ""
     source: str = "scripted"  # or "recorded", or "live"
+    tool_calls: Sequence[ToolCall] = ()  # as the chat API gives them
 
     @classmethod
     def from_fields(cls, stored: Mapping[str, Any]) -> "Reply":
-        return cls(**{field.name: stored[field.name] for field in fields(cls)})
+        return cls(**{each.name: stored[each.name] for each in fields(cls) if each.name in stored})
+
+    def as_fields(self) -> dict[str, Any]:
+        stored = asdict(self)
+        calls = stored.pop("tool_calls")
+        return stored | ({"tool_calls": list(calls)} if calls else {})
 
     @property
     def final(self) -> str:
@@ -42,7 +50,7 @@ class Reply:
             return ""
 
 
-Model = Callable[[list[Message]], str | Reply]
+Model = Callable[..., str | Reply]  # takes the messages, and `tools=` for native tool calls
 
 
 def by_role(model: Model | None, roles: Mapping[str, Model]) -> dict[str, Model]:
@@ -62,20 +70,24 @@ def check_role(role: str) -> None:
 
 def check_request(messages: list[Message], role: str) -> None:
     check_role(role)
-    if not all(isinstance(message, Mapping) for message in messages):
+    if not all(isinstance(m, Mapping) and {"role", "content"} <= set(m) for m in messages):
         raise UsageError('Give messages as a list: [{"role": "user", "content": "..."}].')
 
 
-def call_model(model: Model | None, messages: list[Message]) -> Reply:
+def call_model(
+    model: Model | None, messages: list[Message], tools: Sequence[dict[str, Any]] = ()
+) -> Reply:
     if model is None:
         raise ModelFailed(
             "The model gave no reply. This agent needs one: Run(goal, tools, model=...)."
         )
     clock = time.perf_counter()
     try:
-        reply = model([dict(message) for message in messages])
+        reply = model(deepcopy(messages), **{"tools": deepcopy(tools)} if tools else {})
     except Exception as error:
         cause = without_keys(str(error)) or type(error).__name__
+        if isinstance(error, TypeError) and "argument 'tools'" in cause:
+            cause = "For native tool calls it must take them: def model(messages, tools=())."
         raise ModelFailed(f"The model gave no reply. {cause}") from error
     if isinstance(reply, str):
         reply = Reply(reply)
@@ -84,4 +96,15 @@ def call_model(model: Model | None, messages: list[Message]) -> Reply:
     counts = (reply.prompt_tokens, reply.completion_tokens, reply.seconds)
     if not (isinstance(reply.text, str) and all(isinstance(n, int | float | None) for n in counts)):
         raise ModelFailed("A Reply's text must be a str, and its counts numbers or None.")
+    if not are_tool_calls(reply.tool_calls):
+        form = '{"id": "a1", "function": {"name": "find", "arguments": "{}"}}'
+        raise ModelFailed(f"A Reply's tool_calls must be a list of dicts like {form}.")
     return replace(reply, seconds=time.perf_counter() - clock) if reply.seconds is None else reply
+
+
+def are_tool_calls(calls: Any) -> bool:
+    try:
+        stored = json.loads(json.dumps(calls))
+        return all(isinstance(call["function"]["name"], str) for call in stored)
+    except (TypeError, LookupError, ValueError):
+        return False

@@ -1,7 +1,6 @@
 """A model as a step. It reads free text for a plan, and has no say in what is called next."""
 
 import functools
-import inspect
 import json
 import re
 import time
@@ -13,7 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.signature import with_fields
+from planexec_kit.plans.listing import Listing
 from planexec_kit.runtime.model import Message, Reply
 from planexec_kit.runtime.tools import Attempt, Function, Tool
 from planexec_kit.runtime.values import as_data
@@ -36,8 +35,7 @@ def model_tool(function: Function) -> Tool:
 class ModelTool(Tool):
     def __init__(self, function: Function) -> None:
         super().__init__(function, writes=False, idempotent=False, timeout=None, retries=0)
-        self.instructions = inspect.getdoc(function)
-        if not self.instructions or self.returns in (Any, NoneType):
+        if not self.docstring or self.returns in (Any, NoneType):
             raise UsageError(
                 f"{self.name} needs a docstring, which tells the model what to do, "
                 "and a return annotation, which its reply must fit."
@@ -51,7 +49,7 @@ class ModelTool(Tool):
     @functools.cached_property
     def system(self) -> str:
         schema = json.dumps(self.result_validator.json_schema(), ensure_ascii=False)
-        return SYSTEM.format(instructions=self.instructions, schema=schema)
+        return SYSTEM.format(instructions=self.docstring, schema=schema)
 
     def attempt(
         self, arguments: Mapping[str, Any], ask: Callable[[int, list[Message]], Reply]
@@ -66,7 +64,7 @@ class ModelTool(Tool):
                 return Attempt("ok", self.read(reply), number, started, time.time() - started)
             except ValueError as error:
                 why = str(error)
-            messages.append({"role": "assistant", "content": reply.text or "(nothing)"})
+            messages.append({"role": "assistant", "content": reply.text})
             messages.append({"role": "user", "content": REPAIR.format(why=why)})
         failure = f"None of the model's {TRIES} replies fitted. The last: {why}"
         return Attempt("error", failure, TRIES, started, time.time() - started)
@@ -84,4 +82,4 @@ class ModelTool(Tool):
             with suppress(ValidationError):  # only the quotes are missing: angry for "angry"
                 return self.result_validator.validate_json(json.dumps(text), strict=True)
         where = f" at {'.'.join(map(str, first['loc']))}" if first["loc"] else ""
-        raise ValueError(f"it is wrong{where}. It must be {with_fields(self.returns)}.")
+        raise ValueError(f"it is wrong{where}. It must be {Listing().result(self.returns)}.")

@@ -93,9 +93,11 @@ class Run:
         journal, state = self._journal, self.state
         if state.ending and events.cause_of(state.ending) == "user":
             return
-        limits = self._limits or Limits(**state.last_go["limits"] if state.last_go else {})
+        stored = state.last_go["limits"] if state.last_go else asdict(Limits())
+        limits = self._limits or Limits(**stored)
+        stored = stored if limits == Limits(**stored) else asdict(limits)
         writers = [name for name, tool in self.tools.items() if tool.writes]
-        invocation.begin(journal, call.stored() | Event(writers=writers, limits=asdict(limits)))
+        invocation.begin(journal, call.stored() | Event(writers=writers, limits=stored))
         while True:
             goals = len(state.goals)
             self._active = Replay(journal, limits, self._models, self.tools)
@@ -141,10 +143,19 @@ class Run:
         goals = self.state.goals or [self._journal.goal or ""]
         return goals[self._active.goal_number if self._active else -1]
 
-    def ask(self, key: str, messages: list[Message], role: str = "planner") -> Reply:
-        """Ask the model."""
+    def ask(
+        self, key: str, messages: list[Message], role: str = "planner", tools: Iterable[Tool] = ()
+    ) -> Reply:
+        """Ask the model. Any `tools` are offered through its API, for native tool calls."""
         check_request(messages, role)
-        return self._replay.ask(key, messages, role)
+        offered = [
+            {"type": "function", "function": tool.schema} for tool in by_name(tools).values()
+        ]
+        return self._replay.ask(key, messages, role, offered)
+
+    def show(self, name: str, value: Any) -> str:
+        """A result as a model is to see it. If it must be cut, the model and the user are told."""
+        return self._replay.shown.add(name, value)
 
     def call(
         self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None

@@ -9,12 +9,26 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Mapping
-from copy import deepcopy
+from copy import copy, deepcopy
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, overload
+from types import MethodType
+from typing import (
+    Any,
+    Literal,
+    NamedTuple,
+    Protocol,
+    Self,
+    TypedDict,
+    Unpack,
+    overload,
+    runtime_checkable,
+)
+
+from pydantic.fields import FieldInfo
 
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.signature import Signature
+from planexec_kit.plans.tables import table_in
 
 Function = Callable[..., Any]
 Facts = Mapping[str, Any]  # question -> a person's answer, or None where nobody knew
@@ -22,6 +36,10 @@ Ending = Literal["ok", "error", "unverified", "question"]
 
 # HTTP clients have their own exception classes for a read with no answer, so they go by name.
 NO_ANSWER = ("Timeout", "Connection", "TransportError", "URLError", "IncompleteRead")
+OTHER_THREAD = (
+    " A tool that has a timeout, is async or runs with workers is on another thread. "
+    "Open the connection inside the tool, or with check_same_thread=False."
+)
 
 known_facts: contextvars.ContextVar[Facts] = contextvars.ContextVar("known_facts")
 
@@ -36,10 +54,9 @@ class Tool(Signature):
         idempotent: bool,
         timeout: float | None,
         retries: int,
+        name: str | None = None,
     ) -> None:
-        super().__init__(function, writes)
-        if inspect.iscoroutinefunction(function):
-            raise UsageError(f"{self.name} is async. A tool is a plain function: use def.")
+        super().__init__(function, writes, name)
         if retries and writes and not idempotent:
             raise UsageError(
                 f"{self.name} writes, so a retry could do it twice. "
@@ -48,38 +65,85 @@ class Tool(Signature):
         if retries < 0 or (timeout is not None and not timeout > 0):
             raise UsageError(f"{self.name} needs a timeout above 0, and retries of 0 or more.")
         functools.update_wrapper(self, function, updated=())
-        self.function, self.idempotent = function, idempotent
+        self.function, self.idempotent = adapted(function, self.fields), idempotent
         self.timeout, self.retries = timeout, retries
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.function(*args, **kwargs)
 
+    def __get__(self, instance: object, owner: type | None = None) -> Self:
+        """On a method, each object has a tool of its own."""
+        if instance is None or not self.needs_instance:
+            return self
+        bound = copy(self)
+        bound.function, bound.needs_instance = MethodType(self.function, instance), False
+        return bound
+
+
+def adapted(function: Function, fields: Mapping[str, FieldInfo]) -> Function:
+    """The function, given a value for a default that is a `Field`, and a DataFrame for rows."""
+    signature = inspect.signature(function)
+    unset = {
+        name: field
+        for name, field in fields.items()
+        if not field.is_required() and signature.parameters[name].default is not field.default
+    }
+    tables = {name: kind for name, field in fields.items() if (kind := table_in(field.annotation))}
+
+    @functools.wraps(function)
+    def call(*args: Any, **kwargs: Any) -> Any:
+        for name in unset.keys() - signature.bind_partial(*args, **kwargs).arguments.keys():
+            kwargs[name] = unset[name].get_default(call_default_factory=True)
+        kwargs |= {n: kind(kwargs[n]) for n, kind in tables.items() if kwargs.get(n) is not None}
+        return function(*args, **kwargs)
+
+    return call if unset or tables else function
+
+
+class Options(TypedDict, total=False):
+    writes: bool
+    idempotent: bool
+    timeout: float | None
+    retries: int
+    name: str | None
+
+
+@runtime_checkable
+class LangChainTool(Protocol):
+    def get_input_jsonschema(self) -> dict[str, Any]: ...
+
 
 @overload
-def tool(function: Function, /) -> Tool: ...
+def tool(function: Function | LangChainTool, /, **options: Unpack[Options]) -> Tool: ...
 @overload
+def tool(**options: Unpack[Options]) -> Callable[[Function | LangChainTool], Tool]: ...
 def tool(
-    *, writes: bool = ..., idempotent: bool = ..., timeout: float | None = ..., retries: int = ...
-) -> Callable[[Function], Tool]: ...
-def tool(
-    function: Function | None = None,
+    function: Function | LangChainTool | None = None,
     /,
     *,
     writes: bool = False,
     idempotent: bool = False,
     timeout: float | None = None,
     retries: int = 0,
-) -> Tool | Callable[[Function], Tool]:
-    """Make a function a tool. Plain `@tool` declares it read-only.
+    name: str | None = None,
+) -> Tool | Callable[[Function | LangChainTool], Tool]:
+    """Make a function, or a LangChain tool, a tool. Plain `@tool` declares it read-only.
 
     writes: it has a side effect, so it needs permission and is never repeated blindly.
     idempotent: repeating it is safe. It gets a stable `idempotency_key` if it has that parameter.
     timeout: seconds to wait for each attempt.
     retries: how many more attempts to make after one fails or times out.
+    name: what plans call it, if not the function's own name.
     """
 
-    def decorate(function: Function) -> Tool:
-        return Tool(function, writes, idempotent, timeout, retries)
+    def decorate(function: Function | LangChainTool) -> Tool:
+        if isinstance(function, LangChainTool):
+            from planexec_kit.bridges.langchain import as_function  # lazily: it is optional
+
+            function = as_function(function)
+        if not callable(function):
+            raise UsageError(f"A tool is made from a function, not a {type(function).__name__}.")
+        return Tool(function, writes, idempotent, timeout, retries, name)
 
     return decorate if function is None else decorate(function)
 
@@ -162,6 +226,8 @@ class Job:
             # A write may have acted before it raised. Only a ToolError says that it did not.
             unknown = self.writes or any(name in kinds for name in NO_ANSWER)
             message = f"{type(error).__name__}: {error}".removesuffix(": ")
+            if "same thread" in message:
+                message += OTHER_THREAD
             return "unverified" if unknown else "error", message
 
     def call(self) -> Any:
@@ -169,7 +235,12 @@ class Job:
         arguments = {name: copy_of(value) for name, value in self.arguments.items()}
         token = known_facts.set(self.facts)
         try:
-            return self.function(**arguments)
+            result = self.function(**arguments)
+            if inspect.isawaitable(result):
+                from planexec_kit.runtime.awaiting import wait_for  # asyncio is slow to import
+
+                return wait_for(result, self.timeout)
+            return result
         finally:
             known_facts.reset(token)
 

@@ -4,18 +4,22 @@ import hashlib
 import json
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 from pydantic_core import to_json, to_jsonable_python
 
+from planexec_kit.plans.annotations import fields_of, type_name
+from planexec_kit.plans.arguments import write_argument
 from planexec_kit.plans.bounds import Budget
-from planexec_kit.plans.evaluator import resolve
+from planexec_kit.plans.evaluator import parts_of, resolve
 from planexec_kit.plans.plan import Step
-from planexec_kit.plans.signature import Signature, fields_of, type_name
+from planexec_kit.plans.signature import Signature
+from planexec_kit.plans.tables import Lossy, plain
 
 LARGE = 120  # characters of JSON; a larger argument is recorded by its digest
+DEEPEST = 20  # levels that are searched for a value at fault, since a list may hold itself
 ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
@@ -41,42 +45,75 @@ def round_trip(tool: Signature | None, result: Any) -> tuple[Any, Any]:
     """The result as it is stored, and as a replay will get it back."""
     if is_atom(result) and (tool is None or tool.returns in (type(result), Any)):
         return result, result
-    validator = tool.result_validator if tool else ANYTHING
+    validator, data = tool.result_validator if tool else ANYTHING, result
     try:
-        valid = validator.validate_python(result)
-        plain = validator.dump_python(valid)
+        data = plain(result)
+        try:
+            valid = validator.validate_python(data)
+        except ValidationError:  # rows may be annotated as tuples
+            valid = validator.validate_python(data if isinstance(result, Iterator) else result)
+        data = validator.dump_python(valid)
         stored = validator.dump_python(valid, mode="json", round_trip=True, by_alias=True)
         text = to_json(stored)
-        if plain != stored or b"NaN" in text or b"Infinity" in text:  # or else nothing was lost
-            refuse_losses(plain)
+        if data != stored or b"NaN" in text or b"Infinity" in text:  # or else nothing was lost
+            refuse_losses(data)
         return stored, None if stored is None else validator.validate_json(text)
     except Lossy as loss:
         raise ValueError(f"Its result cannot be stored as JSON: {loss}") from None
     except Exception as error:  # a generator or a custom serialiser may raise anything
-        wanted = type_name(tool.returns) if tool and isinstance(error, ValidationError) else "JSON"
+        wanted, fault = (
+            "JSON",
+            first_unstorable(data) or f"Reading it raised {type(error).__name__}",
+        )
+        if tool and isinstance(error, ValidationError):
+            wanted, fault = type_name(tool.returns), first_misfit(error, data)
         raise ValueError(
-            f"Its result ({type(result).__name__}) cannot be stored as {wanted}. "
+            f"Its result ({type(result).__name__}) cannot be stored as {wanted}. {fault}. "
             "Return plain data that matches the tool's return annotation."
         ) from error
 
 
-class Lossy(Exception):
-    """Data that JSON would change without a word."""
+def first_misfit(error: ValidationError, data: Any) -> str:
+    """As in `The value at result[3]["amount"] is a str: "n/a"`."""
+    fault, where = error.errors()[0], "result"
+    for key in fault["loc"]:  # among these are the names of a union's members
+        parts = dict(parts_in(data))
+        if key in parts:
+            data, where = parts[key], f"{where}[{write_argument(key)}]"
+    if fault["type"] == "missing":
+        return f'The value at {where} has no "{fault["loc"][-1]}"'
+    seen = f": {show(data, 40)}" if type(data) in (str, int, float) else ""
+    return f"The value at {where} is of type {type(data).__name__}{seen}"
 
 
-def refuse_losses(data: Any) -> None:
+def first_unstorable(data: Any, where: str = "result") -> str | None:
+    try:
+        to_json(data)
+    except ValueError:
+        inner = parts_in(data) if where.count("[") < DEEPEST else ()
+        found = (first_unstorable(item, f"{where}[{write_argument(key)}]") for key, item in inner)
+        return next(filter(None, found), f"The value at {where} is of type {type(data).__name__}")
+    return None
+
+
+def parts_in(data: Any) -> Iterable[tuple[Any, Any]]:
+    parts = list(data) if isinstance(data, set | frozenset) else parts_of(data)
+    return parts.items() if isinstance(parts, dict) else enumerate(parts or ())
+
+
+def refuse_losses(data: Any, where: str = "result") -> None:
     if isinstance(data, float) and not math.isfinite(data):
-        raise Lossy(f"it holds {data}. Return None for a missing number.")
+        raise Lossy(f"it holds {data} at {where}. Return None for a missing number.")
     if hasattr(data, "get_secret_value"):
-        raise Lossy("it holds a secret, which would become asterisks. Keep that inside the tools.")
-    if isinstance(data, dict):
-        if len(set(map(str, data))) < len(data):
-            raise Lossy("two of its keys are the same as text. Use text for keys.")
-        data = list(data.values())
-    if isinstance(data, (list, tuple, set, frozenset)):
-        for item in data:
-            if type(item) not in (str, int):
-                refuse_losses(item)
+        raise Lossy(
+            f"it holds a secret at {where}, which would become asterisks. "
+            "Keep that inside the tools."
+        )
+    if isinstance(data, dict) and len(set(map(str, data))) < len(data):
+        raise Lossy(f"two of its keys are the same as text, in {where}. Use text for keys.")
+    for key, item in parts_in(data):
+        if type(item) not in (str, int):
+            refuse_losses(item, f"{where}[{write_argument(key)}]")
 
 
 def restore(tool: Signature | None, stored: Any) -> Any:
@@ -114,7 +151,7 @@ def arguments_for(
             fields = ", ".join(fields_of(type(value)))
             hint = f" Pass one of its fields: {fields}." if fields else ""
             raise ValueError(
-                f'{tool.name} needs {type_name(tool.parameters[name])} as "{name}", and cannot use '
+                f'{tool.name} needs {tool.needs(name, value)} as "{name}", and cannot use '
                 f"this {type(value).__name__}.{hint}"
             ) from None
     return arguments
@@ -136,8 +173,8 @@ def as_data(value: Any) -> Any:
     """Any value as JSON data, the same in every process."""
     if value is None or type(value) in (str, int, bool):
         return value
-    plain = in_one_order(ANYTHING.dump_python(value))
-    return to_jsonable_python(plain, fallback=without_address)
+    ordered = in_one_order(ANYTHING.dump_python(value))
+    return to_jsonable_python(ordered, fallback=without_address)
 
 
 def without_address(value: Any) -> str:

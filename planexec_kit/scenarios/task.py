@@ -15,6 +15,7 @@ from planexec_kit.plans.checklist import check_plan, did_you_mean
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Step
 from planexec_kit.plans.programs import for_tools
+from planexec_kit.plans.tables import plain as plain_data
 from planexec_kit.runtime.events import Event, cause_of
 from planexec_kit.runtime.invocation import Agent
 from planexec_kit.runtime.model import Model
@@ -23,8 +24,10 @@ from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked
 from planexec_kit.runtime.walk import Walk
 from planexec_kit.scenarios.facts import Fact, states
-from planexec_kit.scenarios.person import answer_question, restore_world
+from planexec_kit.scenarios.person import RepeatableRun, answer_question, restore_world
 from planexec_kit.scenarios.world import World, plain
+
+Check = Callable[[Any, str], object]  # takes the world and the answer
 
 
 @dataclass(frozen=True)
@@ -45,20 +48,28 @@ class Task:
     checks: Sequence[str] = ()  # comparisons that a tool, not the model, must have made
     must_say: Sequence[Fact] = ()
     must_not_say: Sequence[Fact] = ()
+    check: Check | None = None  # a goal test of your own, beside those above
 
     def __post_init__(self) -> None:
         for name in ("faults", "effects", "checks", "must_say", "must_not_say"):
             given = getattr(self, name)
             alone = isinstance(given, str) or not isinstance(given, Iterable)
             object.__setattr__(self, name, (given,) if alone else tuple(given))
-        if not (self.effects or self.checks or self.must_say):
+        if not callable(self.world):
+            raise UsageError(f'Task "{self.id}" needs a World class, to make fresh state from.')
+        if not (self.check is None or callable(self.check)) or any(map(callable, self.checks)):
+            raise UsageError(f'Give task "{self.id}" its function as check=, and text as checks=.')
+        if not (self.effects or self.checks or self.must_say or self.check):
             raise UsageError(
-                f'Task "{self.id}" would pass with nothing done. Give it effects or must_say.'
+                f'Task "{self.id}" would pass with nothing done. Give it effects or must_say, '
+                "or a check."
             )
 
     def unmet(self, world: World, answer: object) -> list[str]:
         """The goal test: what is wrong with the world and the answer. Empty means success."""
         wanted, done = Counter(self.effects), Counter(world.effects)
+        if self.check and not wanted:  # then the writes are the check's to judge
+            done.clear()
         text = "" if answer is None else str(answer)
         return [
             *(f"This did not happen: {effect}." for effect in wanted - done),
@@ -66,7 +77,21 @@ class Task:
             *(f"No tool compared {check}." for check in self.checks if check not in world.checks),
             *(f"The answer does not say {f}." for f in self.must_say if not states(text, f)),
             *(f"The answer wrongly says {f}." for f in self.must_not_say if states(text, f)),
+            *(self.found_by(self.check, world, text) if self.check else ()),
         ]
+
+    def found_by(self, check: Check, world: World, answer: str) -> list[str]:
+        """A check returns True or False. A slip in it must not pass or fail every agent."""
+        try:
+            passed = plain_data(check(world, answer))
+        except AssertionError as failed:
+            return [str(failed) or "An assertion in the task's check failed."]
+        if not isinstance(passed, bool):
+            raise UsageError(
+                f'The check of task "{self.id}" returned {type(passed).__name__}. '
+                "It must return True or False."
+            )
+        return [] if passed else ["The task's check returned False."]
 
     def attempt(
         self,
@@ -82,7 +107,7 @@ class Task:
         If `path` holds an earlier attempt, the world is brought up to date and that run resumes.
         """
         world = self.world(faults=self.faults)
-        run = Run(
+        run = RepeatableRun(
             self.goal,
             world.tools,
             model,

@@ -1,5 +1,7 @@
 """What a model was sent, and what it said."""
 
+import json
+
 from planexec_kit.analysis import history
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime.events import Event
@@ -40,8 +42,12 @@ def _exchange(call: Event, sent: list[Message], repeated: int) -> View:
         origin += f"; {call['prompt_tokens']:,} tokens in, {call['completion_tokens']:,} out"
     title = f"{call['key']} ({call['role']})"
     again = f"First, {plural(repeated, 'message')} as in {call['follows']}." if repeated else ""
-    messages = [_message(message["role"], message["content"]) for message in sent]
-    reply = _message("reply, cut off" if call["cut_off"] else "reply", call["text"], 3 * FOLD_PAST)
+    messages = [_message(each["role"], _with_calls(each["content"], each)) for each in sent]
+    if tools := call.get("tools"):
+        sent = [{"role": "tools"}, *sent]
+        messages.insert(0, _message("tools", json.dumps(tools, indent=1, ensure_ascii=False)))
+    said = _with_calls(call["text"], call)
+    reply = _message("reply, cut off" if call["cut_off"] else "reply", said, 3 * FOLD_PAST)
     earlier = "".join(message.html for message in messages[:-1])
     if len(messages) > 2:
         roles = one_line(", ".join(message["role"] for message in sent[:-1]), 80)
@@ -50,6 +56,10 @@ def _exchange(call: Event, sent: list[Message], repeated: int) -> View:
     html += "".join(message.html for message in messages[-1:]) + markup.callout("added", reply.html)
     texts = [f"{title}, {origin}", again, *(message.text for message in messages), reply.text]
     return View(markup.panel(html), "\n".join(filter(None, texts)))
+
+
+def _with_calls(text: str | None, holder: Event | Message) -> str:
+    return "\n".join(filter(None, [str(text or ""), *history.calls_asked(holder)]))
 
 
 def _message(role: str, content: str, fold_past: int = FOLD_PAST) -> View:

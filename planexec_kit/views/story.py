@@ -96,6 +96,7 @@ def _other(event: Event) -> Told:
         case "model":
             thought = THOUGHT.search(event["text"])
             said = one_line(thought[0].strip() if thought else event["text"], 120)
+            said = said or one_line(", ".join(history.calls_asked(event)), 120)
             return "model", f"Replies as {event['role']} ({event['source']})", "", said
         case "note":
             return _note(event)

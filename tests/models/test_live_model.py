@@ -147,10 +147,10 @@ def test_a_request_that_fails_anyway_keeps_the_settings(server):
     assert model.settings["max_tokens"] == 99
 
 
-def test_check_asks_for_a_few_tokens_and_changes_nothing(server):
+def test_check_asks_as_a_real_request_does(server):
     model = LiveModel("tiny", server.url)
     model.check()
-    assert (server.requests[0]["max_tokens"], model.settings["max_tokens"]) == (16, 16384)
+    assert (server.requests[0]["max_tokens"], model.settings["max_tokens"]) == (16384, 16384)
 
 
 @pytest.mark.parametrize("class_key", ["", "class-key"])

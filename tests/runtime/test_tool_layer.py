@@ -236,15 +236,11 @@ def test_a_missing_fact_comes_back_to_the_tool_after_a_restart(path, till):
     assert Run.open(path, till.tools).go().answer == "1 Mill Lane"
 
 
-async def later(): ...
-
-
 @pytest.mark.parametrize(
     ("mistake", "message"),
     [
         (lambda: tool(writes=True, retries=1)(lost), "twice"),
         (lambda: tool(timeout=0)(lost), "timeout above 0"),
-        (lambda: tool(later), "async"),
         (lambda: Run("g", [lost]), "@tool"),
         (lambda: Run("g", [], writes="yes"), '"ask", "allow" or "deny"'),
         (lambda: Run("g", [], permissions={"pay": "allow"}), "pay"),

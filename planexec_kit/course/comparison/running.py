@@ -71,7 +71,7 @@ def compare(
 
 
 def check_line_up(tasks: Sequence[Task], agents: Mapping[str, Agent]) -> None:
-    if not tasks or not all(isinstance(task, Task) for task in tasks):
+    if not (isinstance(tasks, Sequence) and tasks and all(isinstance(t, Task) for t in tasks)):
         raise UsageError("A comparison needs a list of one or more Task objects.")
     if not isinstance(agents, Mapping) or not agents or not all(map(callable, agents.values())):
         raise UsageError('Give each agent under a name: agents={"mine": my_agent}.')

@@ -94,6 +94,7 @@ def cost_table(result: Comparison) -> Table:
     rows = [
         [label, family or "all", *(ranged(result.mean(name, a, family)) for a in result.agents)]
         for name, label in MEASURES.items()
+        if name != "omitted_steps" or any(trial.task.solution for trial in result.trials)
         for family in groups(result)
     ]
     return Table("Mean for one run", ["Measure", "Family", *result.agents], rows)

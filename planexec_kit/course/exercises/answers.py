@@ -10,8 +10,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from planexec_kit import Plan, Run, Step, parse_plan
 from planexec_kit.course.exercises.task import NotAttempted, Wrong
+from planexec_kit.plans.annotations import type_name
 from planexec_kit.plans.parsing import as_typed, parse_typed
-from planexec_kit.plans.signature import type_name
 from planexec_kit.runtime.tools import Tool
 
 adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
