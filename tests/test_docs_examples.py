@@ -30,6 +30,8 @@ PAGES = {
 
 @pytest.mark.parametrize("page", PAGES)
 def test_examples_run(page, tmp_path):
+    for optional in re.findall(r"^from (mcp|langgraph)\b", PAGES[page], re.MULTILINE):
+        pytest.importorskip(optional)
     (tmp_path / "examples.py").write_text(PAGES[page], encoding="utf-8")
     done = subprocess.run(
         [sys.executable, "-X", "utf8", "examples.py"],

@@ -93,9 +93,9 @@ class MCPTools(list[Tool]):
 
 
 def text_of(result: types.CallToolResult) -> str:
-    parts = [getattr(part, "resource", part) for part in result.content]
+    parts: list[Any] = [getattr(part, "resource", part) for part in result.content]
     return "\n".join(
-        getattr(part, "text", f"[{getattr(part, 'uri', None) or part.mime_type}: not text]")  # type: ignore[union-attr]
+        part.text if hasattr(part, "text") else f"[{getattr(part, 'uri', part.mime_type)}: no text]"
         for part in parts
     )
 

@@ -44,7 +44,7 @@ def test_a_figure_that_the_plan_only_states_is_no_evidence():
 
 
 def test_what_a_model_is_told_stops_growing_with_the_rounds():
-    short, long = (told(Billing(n).run(model()).go(rewoo), "answer") for n in (1000, 2000))
+    short, long = (told(Billing(n).run(model()).go(rewoo), "answer") for n in (1500, 3000))
     assert len(long) < len(short) + 50
 
 

@@ -1,0 +1,70 @@
+"""Tools from a JSON schema."""
+
+import jsonschema
+import pytest
+
+from planexec_kit import Run, check_plan, execute, parse_plan
+from planexec_kit.bridges.json_schema import schema_tool
+from planexec_kit.errors import UsageError
+
+
+def echo(properties, required=(), word="parameters", **more):
+    schema = {"type": "object", "properties": properties, "required": list(required)} | more
+    return schema_tool({"name": "echo", word: schema}, lambda **arguments: arguments)
+
+
+def answer(call, made):
+    return Run("A goal", [made]).go(execute, parse_plan(f"x = {call}")).answer
+
+
+@pytest.mark.parametrize("word", ["parameters", "input_schema", "inputSchema"])
+def test_the_listing_says_what_the_schema_does(word):
+    made = echo(
+        {
+            "days": {"type": "integer", "maximum": 7, "default": 1},
+            "unit": {"enum": ["C", "F"], "description": "Of temperature"},
+        },
+        ["unit"],
+        word,
+    )
+    assert made.listing() == (
+        "echo(unit: 'C' | 'F', days: int (at most 7) = 1) -> Any  # unit: Of temperature"
+    )
+    assert answer('echo("C")', made) == {"unit": "C", "days": 1}
+
+
+TREE = {"type": "object", "properties": {"n": {"type": "integer"}, "kid": {"$ref": "#/$defs/T"}}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "right", "wrong"),
+    [
+        ({"type": "string", "pattern": "^A-"}, "A-1", "B-1"),
+        ({"type": "number", "exclusiveMinimum": 0}, 0.5, 0),
+        ({"type": ["integer", "null"]}, None, "x"),
+        ({"type": "array", "items": {"type": "integer"}, "uniqueItems": True}, [1, 2], [1, 1]),
+        ({"anyOf": [{"const": "all"}, {"type": "integer"}]}, "all", "some"),
+        ({"$ref": "#/$defs/T"}, {"kid": {"n": 1}, "more": 2}, {"kid": {"kid": {"n": "x"}}}),
+        ({"type": "object", "additionalProperties": {"type": "boolean"}}, {"a": True}, {"a": []}),
+    ],
+)
+def test_the_schema_has_the_last_word(schema, right, wrong):
+    made = echo({"v": schema}, ["v"], **{"$defs": {"T": TREE}})
+    assert answer(f"echo({right!r})", made) == {"v": right}
+    assert jsonschema.Draft202012Validator(made.schema["parameters"]).is_valid({"v": right})
+    [problem] = check_plan(parse_plan(f"x = echo({wrong!r})"), [made])
+    assert problem.blocking
+
+
+def test_names_that_a_plan_cannot_write_are_changed_there_and_back():
+    names = {"from": {}, "reply-to": {}, "reply_to": {}, "2fa": {}, "left out": {}}
+    definition = {"function": {"name": "mail.send", "parameters": {"properties": names}}}
+    made = schema_tool(definition, lambda **arguments: arguments)
+    call = "mail_send(from_=1, reply_to=2, reply_to_=3, x2fa=4)"
+    assert answer(call, made) == {"from": 1, "reply-to": 2, "reply_to": 3, "2fa": 4}
+
+
+@pytest.mark.parametrize("part", [{"type": "text"}, {"$ref": "#/nowhere"}, {"$ref": "other.json"}])
+def test_a_faulty_schema_is_refused_at_once(part):
+    with pytest.raises(UsageError, match="JSON schema of echo cannot be used"):
+        echo({"v": part})
