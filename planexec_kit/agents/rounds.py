@@ -127,7 +127,7 @@ class Rounds:
         return bool(self.made[call]) and any(
             progress.effect(step, {**progress.context, stopped.loop.id: value}) == call
             for item, value in zip(self.items.of(stopped.items), stopped.items, strict=True)
-            if not self.memories[item].writes
+            if not self.memories.get(item, Memory()).writes
             for step in writes
         )
 
