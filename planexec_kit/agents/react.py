@@ -9,12 +9,13 @@ from planexec_kit.agents.tool_calls import calls_in, step_for
 from planexec_kit.agents.turns import ACTION, NO_ACTION, Turn, is_a_call_in_words, read_turn
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.plan import Step
 from planexec_kit.plans.programs import read_notation
 from planexec_kit.runtime.events import Key, ToolCall
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, GoalChanged, NoProgress
-from planexec_kit.runtime.values import canonical
+from planexec_kit.runtime.values import arguments_for, canonical, recorded_arguments
 
 REPEATS_ALLOWED = 2  # the same call with the same outcome, once more than this, is a loop
 
@@ -168,11 +169,19 @@ class NativeLoop(ReactLoop):
             except PlanError as error:
                 answer["content"] = self.observe(key, Turn("", fault=str(error)))
                 continue
-            if (same := canonical([step.tool, step.kwargs])) in made:
+            if (same := self.effect_of(step)) in made:
                 answer["content"] = "NOT RUN again: the same call is in this reply twice."
             else:
                 answer["content"] = self.observe(key, Turn("", action=step))
             made.add(same)
+
+    def effect_of(self, step: Step) -> str:
+        """The call in one spelling: 5, 5.0 and "5" are one amount."""
+        try:
+            tool = self.run.tools[step.tool or ""]
+            return canonical([tool.name, recorded_arguments(tool, arguments_for(tool, step, {}))])
+        except (KeyError, ValueError):
+            return step.call
 
     def tell(self, text: str) -> None:
         if self.messages[-1]["role"] == "tool":  # Mistral refuses a user's turn straight after

@@ -31,13 +31,17 @@ def calls_in(reply: Reply, turn: int) -> list[ToolCall]:
 def tagged_calls(text: str) -> list[ToolCall]:
     """All of them, or none if one is unreadable."""
     with suppress(ValueError, RecursionError):
-        functions = [json.loads(inside) for inside in TAGGED.findall(text)]
-        is_whole = len(functions) == text.count("<tool_call>")
-        if is_whole and all(
-            isinstance(f, dict) and isinstance(f.get("name"), str) for f in functions
-        ):
-            return [{"function": function} for function in functions]
+        found = [json.loads(inside) for inside in TAGGED.findall(text)]
+        if len(found) == text.count("<tool_call>") and all(map(is_a_call, found)):
+            given = [(f["name"], f.get("arguments", f.get("parameters"))) for f in found]
+            return [{"function": {"name": name, "arguments": values}} for name, values in given]
     return []
+
+
+def is_a_call(data: object) -> bool:
+    """Any other key may be an argument that is out of place, and must not be lost."""
+    known = {"name", "arguments", "parameters", "id", "type"}
+    return isinstance(data, dict) and isinstance(data.get("name"), str) and set(data) <= known
 
 
 def step_for(call: ToolCall, name: str) -> Step:

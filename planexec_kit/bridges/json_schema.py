@@ -57,9 +57,10 @@ def as_function(definition: Schema, call: Function, returns: Any = Any) -> Funct
         arguments = {}
         for proper, parameter in parameters.items():
             value = bound.arguments.get(parameter.name, parameter.default)
-            if value is not None or (
-                parameter.name in bound.arguments and types.allows(proper, None)
-            ):
+            is_given = parameter.name in bound.arguments
+            # None may stand for "left out", and a schema's own default may be faulty.
+            is_plain = is_given and value is not None
+            if is_plain or ((is_given or value is not None) and types.allows(proper, value)):
                 arguments[proper] = value
         return call(**arguments)
 
@@ -91,12 +92,19 @@ class Types:
 
     def parameters(self) -> dict[str, inspect.Parameter]:
         """Under the schema's names, the required ones first."""
-        required, found = self.root.get("required", ()), dict[str, inspect.Parameter]()
-        self.parts = dict.fromkeys(required, True) | self.root.get("properties", {})
-        for name in sorted(self.root.get("properties", required), key=lambda n: n not in required):
+        schema = self.root
+        if ref := schema.get("$ref"):
+            schema = {**self.resolver.lookup(ref).contents, **schema}
+        if "properties" not in schema and schema.keys() & {"allOf", "anyOf", "oneOf"}:
+            raise SchemaError('its parameters are not under "properties".')
+        required, given = schema.get("required", ()), schema.get("properties", {})
+        self.parts = given | {name: True for name in required if name not in given}
+        found, taken = dict[str, inspect.Parameter](), set(self.parts)
+        for name in sorted(self.parts, key=lambda name: name not in required):
             usable = usable_name(name)
-            while usable in (each.name for each in found.values()):
+            while usable != name and usable in taken:
                 usable += "_"
+            taken.add(usable)
             found[name] = self.parameter(name, usable, name in required)
         return found
 
@@ -134,6 +142,9 @@ class Types:
                 target = self.resolver.lookup(ref).contents
                 self.named[ref] = self.annotation(target, ref.rpartition("/")[2])
             return self.named[ref]
+        choices = schema.get("oneOf") or schema.get("anyOf")
+        if choices and all(isinstance(each, Mapping) and "const" in each for each in choices):
+            schema = {**schema, "enum": [each["const"] for each in choices]}
         values = [schema["const"]] if "const" in schema else schema.get("enum")
         if values and all(isinstance(value, str | int | float | None) for value in values):
             return Literal[tuple(values)]
@@ -148,10 +159,9 @@ class Types:
         if kind in SIMPLE:
             return SIMPLE[kind]
         either = schema.get("anyOf") or schema.get("oneOf") or schema.get("allOf", [])[:1]
-        is_partial = len(schema.get("allOf", ())) > 1
-        return (
-            union([self.annotation(s, name) for s in either]) if either and not is_partial else Any
-        )
+        if not either or len(schema.get("allOf", ())) > 1:
+            return Any
+        return union([self.annotation(each, name) for each in either])
 
     def record(self, schema: Schema, name: str) -> Any:
         if not schema.get("properties"):

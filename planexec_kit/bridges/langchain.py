@@ -1,6 +1,7 @@
 """A LangChain tool as a function. `tool(...)` comes here when it is given one."""
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from langchain_core.tools import BaseTool, ToolException
@@ -18,24 +19,36 @@ def as_function(given: object) -> Function:
     # A handled error would come back as text, and count as a result.
     theirs = given.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
     has_own_async = type(theirs)._arun is not BaseTool._arun
-    is_async = has_own_async and getattr(theirs, "func", None) is None
+    may_be_async = has_own_async and getattr(theirs, "func", None) is None
 
-    async def call_async(**arguments: Any) -> Any:
-        try:
+    async def call_async(arguments: dict[str, Any]) -> Any:
+        with as_tool_error():
             return await theirs.ainvoke(arguments)
-        except ToolException as error:
-            raise ToolError(str(error)) from error
 
     def call(**arguments: Any) -> Any:
         try:
-            return theirs.invoke(arguments)
-        except ToolException as error:
-            raise ToolError(str(error)) from error
+            with as_tool_error():
+                return theirs.invoke(arguments)
+        except NotImplementedError:  # as a tool that is only async says
+            if not may_be_async:
+                raise
+            return call_async(arguments)
 
     definition = convert_to_openai_tool(theirs)
-    return json_schema.as_function(
-        definition, call_async if is_async else call, result_type(theirs)
-    )
+    fields = getattr(theirs.args_schema, "model_fields", {})
+    offered = definition["function"]["parameters"].get("properties", {})
+    for name, field in fields.items():
+        if field.is_required() and name not in offered and field.alias not in offered:
+            raise UsageError(f'{theirs.name} needs "{name}" injected. Call it from a function.')
+    return json_schema.as_function(definition, call, result_type(theirs))
+
+
+@contextmanager
+def as_tool_error() -> Iterator[None]:
+    try:
+        yield
+    except ToolException as error:
+        raise ToolError(str(error)) from error
 
 
 def result_type(theirs: BaseTool) -> Any:

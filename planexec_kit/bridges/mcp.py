@@ -1,8 +1,10 @@
 """The tools of an MCP server, through the official SDK."""
 
 import atexit
+import json
 import os
 import threading
+import warnings
 from collections.abc import AsyncIterator, Callable, Collection, Mapping, Sequence
 from contextlib import AsyncExitStack, ExitStack, asynccontextmanager, suppress
 from functools import partial
@@ -50,13 +52,18 @@ class MCPTools(list[Tool]):
         headers: Mapping[str, str] | None = None,
         timeout: float = 60,
     ) -> None:
+        read_only = [read_only] if isinstance(read_only, str) else read_only
         self._connection = Connection(server, env, headers, timeout)
         try:
             offered = self._connection.list_tools()
             if unknown := sorted(set(read_only or ()) - {each.name for each in offered}):
                 names = ", ".join(each.name for each in offered)
                 raise UsageError(f'{self._connection} has no tool "{unknown[0]}". It has: {names}.')
-            super().__init__(self._tool(each, read_only) for each in offered)
+            for each in offered:
+                try:
+                    self.append(self._tool(each, read_only))
+                except UsageError as error:
+                    warnings.warn(f"A tool is left out. {error}", stacklevel=2)
         except BaseException:
             self.close()
             raise
@@ -73,7 +80,10 @@ class MCPTools(list[Tool]):
         def call(**arguments: Any) -> Any:
             result = self._connection.call(offered.name, arguments)
             if result.is_error:
-                raise ToolError(text_of(result) or "The server reports an error.")
+                # The Python SDK keeps a crash's cause to itself. A write may have acted first.
+                if text_of(result) in ("", f"Error executing tool {offered.name}"):
+                    raise RuntimeError(f"{self._connection} failed, and gave no cause.")
+                raise ToolError(text_of(result))
             if offered.output_schema is None:
                 return text_of(result)
             return result.structured_content["result"] if is_wrapped else result.structured_content
@@ -93,6 +103,8 @@ class MCPTools(list[Tool]):
 
 
 def text_of(result: types.CallToolResult) -> str:
+    if not result.content and result.structured_content is not None:
+        return json.dumps(result.structured_content, ensure_ascii=False)
     parts: list[Any] = [getattr(part, "resource", part) for part in result.content]
     return "\n".join(
         part.text if hasattr(part, "text") else f"[{getattr(part, 'uri', part.mime_type)}: no text]"

@@ -26,6 +26,7 @@ BOUNDS = {  # by their keywords in a JSON schema
     "format": "format {}",
     "minItems": "at least {} items",
     "maxItems": "at most {} items",
+    "uniqueItems": "no item twice",
 }
 EMPTY: tuple[object, ...] = (list, dict)  # factories whose value is known beforehand
 LEFT_OUT = Field(default_factory=object)  # of a key that a TypedDict need not have
@@ -71,6 +72,8 @@ class Listing:
         if inner and origin is not Literal:
             return put_together(origin, [self.result(each) for each in inner])
         declared = self.fields(kind, self.returned) if kind else {}
+        if kind in self.taken and not any(field.alias for field in declared.values()):
+            return type_name(annotation)  # an argument has just given its fields
         fields = [  # a field's type is given only where a plan must know it to use the field
             f"{name}: {self.result(held)}" if is_compound(held) else name
             for name, held in fields_of(annotation).items()
@@ -111,7 +114,8 @@ def bounds_of(annotation: Any) -> list[str]:
     except PydanticUserError:
         return []
     schema = schema.get("anyOf", [{}])[0] | schema
-    return [words.format(schema[keyword]) for keyword, words in BOUNDS.items() if keyword in schema]
+    given = [keyword for keyword in BOUNDS if schema.get(keyword, False) is not False]
+    return [BOUNDS[keyword].format(schema[keyword]) for keyword in given]
 
 
 def declared_fields(kind: type) -> dict[str, FieldInfo]:

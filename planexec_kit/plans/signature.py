@@ -1,13 +1,12 @@
 """What a plan may know about a tool without running it. Its listing and schema come from this."""
 
 import inspect
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from types import GenericAlias, SimpleNamespace
 from typing import (
     Annotated,
     Any,
-    NamedTuple,
     NotRequired,
     TypeVar,
     get_args,
@@ -36,7 +35,7 @@ class ReadOnce(Exception):
 
 def validator_for(annotation: Any) -> TypeAdapter[Any]:
     """An iterable is held as a list: the second step to use an iterator would find it empty."""
-    if (get_origin(annotation) or annotation) in (Iterable, Generator):
+    if (get_origin(annotation) or annotation) in (Iterable, Iterator, Generator):
         annotation = GenericAlias(list, get_args(annotation)[:1] or Any)
     validator: TypeAdapter[Any] = TypeAdapter(annotation)
     if "'type': 'generator'" in repr(validator.core_schema):
@@ -65,13 +64,20 @@ class Signature:
             self.returns: Any = plain_type(hints.get("return", Any))
             self.validators = {name: validator_for(hint) for name, hint in self.parameters.items()}
             self.result_validator = validator_for(self.returns)
-        except (NameError, PydanticUserError, ReadOnce) as error:
+        except NameError as error:
+            raise UsageError(
+                f"Tool {self.name} has an annotation that cannot be found ({error}). "
+                "Define or import it at the top level, above the tool."
+            ) from None
+        except (PydanticUserError, ReadOnce) as error:
             raise UsageError(
                 f"Tool {self.name} has an annotation that cannot be stored as JSON. Use plain "
                 f"types, dataclasses or pydantic models. ({str(error).splitlines()[0]})"
             ) from None
         self.defaults = {n: default_of(f) for n, f in self.fields.items() if not f.is_required()}
-        self.docstring = inspect.getdoc(original) or ""
+        call = type(original).__call__  # where a callable object may have its docstring
+        is_own = inspect.isfunction(call) and not isinstance(original, Signature)
+        self.docstring = inspect.getdoc(original) or (is_own and call.__doc__) or ""
         self.description = " ".join(self.docstring.split("\n\n")[0].split())
 
     def bind(self, args: Sequence[Any], kwargs: Mapping[str, Any]) -> dict[str, Any]:
@@ -121,10 +127,10 @@ class Signature:
 
     @cached_property
     def _listing(self) -> str:
-        listing = Listing(notes=dict(self.explained.parameters))
+        listing = Listing(notes=self.notes())
         line = f"{self.call_with(listing.argument, written)} -> {listing.result(self.returns)}"
         notes = [f"{about}: {note}" for about, note in listing.notes.items()]
-        comment = as_sentences([self.explained.text, *notes])
+        comment = as_sentences([self.whole_description(), *notes])
         return f"{line}  # {comment}" if comment else line
 
     @cached_property
@@ -139,8 +145,10 @@ class Signature:
     def schema(self) -> dict[str, Any]:
         """Its name, description and parameters, as the APIs for tool calls take them."""
         fields: dict[str, Any] = {}
+        documented = docstring_parser.parse(self.docstring).params
+        notes = {each.arg_name: each.description for each in documented} | self.notes()
         for name, hint in self.parameters.items():
-            described: Any = Annotated[hint, Field(description=self.explained.parameters.get(name))]
+            described: Any = Annotated[hint, Field(description=notes.get(name))]
             fields[name] = NotRequired[described] if name in self.defaults else described
         try:
             parameters = TypeAdapter(TypedDict("_", fields)).json_schema()  # type: ignore[operator]
@@ -151,27 +159,22 @@ class Signature:
             if (default := self.defaults.get(name, ...)) is not ...:
                 part["default"] = to_jsonable_python(default, fallback=repr)
         del parameters["title"]
-        return {"name": self.name, "description": self.explained.text, "parameters": parameters}
+        return {
+            "name": self.name,
+            "description": self.whole_description(),
+            "parameters": parameters,
+        }
 
-    @cached_property
-    def explained(self) -> "Explanation":
-        doc = docstring_parser.parse(self.docstring)
-        told = {each.arg_name: each.description for each in doc.params}
-        notes = {n: description_of(field) or told.get(n) for n, field in self.fields.items()}
-        text = [doc.description or "" if doc.meta else self.docstring]
-        if doc.returns and doc.returns.description:
-            text.append(f"Returns: {doc.returns.description}")
-        return Explanation(as_sentences(text), {name: note for name, note in notes.items() if note})
+    def whole_description(self) -> str:
+        """All of the docstring, since a warning may stand anywhere in it, less its underlining."""
+        return " ".join(word for word in self.docstring.split() if not word.startswith("---"))
+
+    def notes(self) -> dict[str, str]:
+        """What the annotations say of each parameter."""
+        return {name: text for name, each in self.fields.items() if (text := description_of(each))}
 
     def __repr__(self) -> str:
         return self.listing()
-
-
-class Explanation(NamedTuple):
-    """What a tool's author wrote about it, and about each parameter."""
-
-    text: str
-    parameters: dict[str, str]
 
 
 def as_sentences(texts: Iterable[str]) -> str:

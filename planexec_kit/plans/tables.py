@@ -50,9 +50,9 @@ def plain_type(annotation: Any) -> Any:
 
 
 def table_in(annotation: Any) -> type | None:
-    """The class of DataFrame that a parameter takes, if it takes one."""
+    """The class of DataFrame or Series that a parameter takes, if it takes one."""
     kinds = filter(None, map(kind_of, options(annotation)))
-    return next((kind for kind in kinds if str(known_as(kind)).endswith("DataFrame")), None)
+    return next((k for k in kinds if str(known_as(k)).endswith(("DataFrame", "Series"))), None)
 
 
 def plain(value: Any) -> Any:

@@ -121,6 +121,7 @@ class Call:
                 context = {**context, **found}
             self.arguments = self.resolved(self.tool, context)
             self.request["args"] = values.recorded_arguments(self.tool, self.arguments)
+            values.refuse_stray_keys(self.tool, self.step, context)
         except (ValueError, Unworkable) as error:
             return str(error)
         return ""

@@ -8,7 +8,7 @@ import pickle
 import queue
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from copy import copy, deepcopy
 from dataclasses import dataclass, field
 from types import MethodType
@@ -65,6 +65,7 @@ class Tool(Signature):
         if retries < 0 or (timeout is not None and not timeout > 0):
             raise UsageError(f"{self.name} needs a timeout above 0, and retries of 0 or more.")
         functools.update_wrapper(self, function, updated=())
+        self.__name__ = self.name
         self.function, self.idempotent = adapted(function, self.fields), idempotent
         self.timeout, self.retries = timeout, retries
 
@@ -77,7 +78,17 @@ class Tool(Signature):
             return self
         bound = copy(self)
         bound.function, bound.needs_instance = MethodType(self.function, instance), False
+        bound.__dict__["__wrapped__"] = bound.function
         return bound
+
+
+def wraps_a_write(function: object) -> bool:
+    """A tool that writes still does so under a new name, a partial or a decorator."""
+    if isinstance(function, Tool):
+        return function.writes
+    is_partial = isinstance(function, functools.partial)
+    inner = getattr(function, "func" if is_partial else "__wrapped__", None)
+    return inner is not None and wraps_a_write(inner)
 
 
 def adapted(function: Function, fields: Mapping[str, FieldInfo]) -> Function:
@@ -143,7 +154,7 @@ def tool(
             function = as_function(function)
         if not callable(function):
             raise UsageError(f"A tool is made from a function, not a {type(function).__name__}.")
-        return Tool(function, writes, idempotent, timeout, retries, name)
+        return Tool(function, writes or wraps_a_write(function), idempotent, timeout, retries, name)
 
     return decorate if function is None else decorate(function)
 
@@ -239,8 +250,9 @@ class Job:
             if inspect.isawaitable(result):
                 from planexec_kit.runtime.awaiting import wait_for  # asyncio is slow to import
 
-                return wait_for(result, self.timeout)
-            return result
+                result = wait_for(result, self.timeout)
+            # A generator's work, or a cursor's, is part of the call.
+            return list(result) if isinstance(result, Iterator) else result
         finally:
             known_facts.reset(token)
 

@@ -20,6 +20,7 @@ from planexec_kit.plans.tables import Lossy, plain
 
 LARGE = 120  # characters of JSON; a larger argument is recorded by its digest
 DEEPEST = 20  # levels that are searched for a value at fault, since a list may hold itself
+STRAY = ("extra_forbidden", "unexpected_keyword_argument")  # of a model, and of a dataclass
 ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 
 canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
@@ -51,26 +52,32 @@ def round_trip(tool: Signature | None, result: Any) -> tuple[Any, Any]:
         try:
             valid = validator.validate_python(data)
         except ValidationError:  # rows may be annotated as tuples
-            valid = validator.validate_python(data if isinstance(result, Iterator) else result)
+            valid = validator.validate_python(result)
         data = validator.dump_python(valid)
         stored = validator.dump_python(valid, mode="json", round_trip=True, by_alias=True)
         text = to_json(stored)
         if data != stored or b"NaN" in text or b"Infinity" in text:  # or else nothing was lost
             refuse_losses(data)
-        return stored, None if stored is None else validator.validate_json(text)
+        back = None if stored is None else validator.validate_json(text)
+        refuse_drift(validator, back, text)
+        return stored, back
     except Lossy as loss:
         raise ValueError(f"Its result cannot be stored as JSON: {loss}") from None
-    except Exception as error:  # a generator or a custom serialiser may raise anything
-        wanted, fault = (
-            "JSON",
-            first_unstorable(data) or f"Reading it raised {type(error).__name__}",
-        )
+    except Exception as error:  # a custom serialiser may raise anything
+        wanted, fault = "JSON", first_unstorable(data) or f"It raised {type(error).__name__}"
         if tool and isinstance(error, ValidationError):
             wanted, fault = type_name(tool.returns), first_misfit(error, data)
         raise ValueError(
             f"Its result ({type(result).__name__}) cannot be stored as {wanted}. {fault}. "
             "Return plain data that matches the tool's return annotation."
         ) from error
+
+
+def refuse_drift(validator: TypeAdapter[Any], back: Any, text: bytes) -> None:
+    """Reading a result back runs its validators again, and one may convert a value twice."""
+    again = validator.dump_json(back, round_trip=True, by_alias=True, warnings=False)
+    if again != text and validator.validate_json(again) != back:  # a set may only change its order
+        raise Lossy("one of its validators changes it each time that it is read back.")
 
 
 def first_misfit(error: ValidationError, data: Any) -> str:
@@ -155,6 +162,33 @@ def arguments_for(
                 f"this {type(value).__name__}.{hint}"
             ) from None
     return arguments
+
+
+def refuse_stray_keys(tool: Signature, step: Step, context: Mapping[str, Any]) -> None:
+    """pydantic drops a key that a record lacks. In a dict that a plan writes, that is a slip."""
+    for name, written in tool.bind(step.args, step.kwargs).items():
+        if not isinstance(written, dict | list):
+            continue
+        value, validate = resolve(written, context), tool.validators[name].validate_python
+        try:
+            validate(value, extra="forbid")
+        except ValidationError as error:
+            strays = [
+                each["loc"][-1]
+                for each in error.errors()
+                if each["type"] in STRAY and each["loc"][-1] in keys_in(written)
+            ]
+            if strays and validate(value) == validate(value, extra="ignore"):  # none is kept
+                raise ValueError(
+                    f'{tool.name} needs {tool.needs(name, value)} as "{name}", '
+                    f'and would ignore "{strays[0]}".'
+                ) from None
+
+
+def keys_in(written: Any) -> set[Any]:
+    if isinstance(written, dict):
+        return set(written) | keys_in(list(written.values()))
+    return set().union(*map(keys_in, written)) if isinstance(written, list) else set()
 
 
 def recorded_arguments(tool: Signature, arguments: Mapping[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """A task is a goal in a world, with a test of whether the goal was reached."""
 
+import inspect
 import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -59,6 +60,11 @@ class Task:
             raise UsageError(f'Task "{self.id}" needs a World class, to make fresh state from.')
         if not (self.check is None or callable(self.check)) or any(map(callable, self.checks)):
             raise UsageError(f'Give task "{self.id}" its function as check=, and text as checks=.')
+        try:
+            if self.check:
+                inspect.signature(self.check).bind("world", "answer")
+        except TypeError:
+            raise UsageError(f'The check of task "{self.id}" must take (world, answer).') from None
         if not (self.effects or self.checks or self.must_say or self.check):
             raise UsageError(
                 f'Task "{self.id}" would pass with nothing done. Give it effects or must_say, '

@@ -90,9 +90,12 @@ def test_a_wrong_call_goes_back_to_the_model(wrong, told):
 
 def test_a_write_is_not_made_twice_in_a_reply_or_in_the_next():
     desk, pay = Desk(), call("pay", {"amount": 1})
-    Run("Pay", desk.tools, saying([pay, pay], [pay], "Paid."), writes="allow").go(
-        react, native=True
-    )
+    Run(
+        "Pay",
+        desk.tools,
+        saying([pay, call("pay", {"amount": "1"})], [pay], "Paid."),
+        writes="allow",
+    ).go(react, native=True)
     assert desk.paid == [1]
 
 
@@ -103,6 +106,7 @@ def test_a_write_is_not_made_twice_in_a_reply_or_in_the_next():
         "pay(1)",
         '{"name": "pay", "arguments": {"amount": 1}}',
         '<tool_call>{"name": "pay", ',
+        '<tool_call>{"name": "pay", "arguments": {"amount": 1}, "only_if": "due"}</tool_call>',
         "",
     ],
 )
@@ -112,8 +116,9 @@ def test_a_reply_that_is_no_whole_call_is_neither_run_nor_the_answer(first):
     assert (run.answer, desk.paid) == ("I cannot.", [])
 
 
-def test_a_call_that_the_server_left_in_its_tags_is_made():
-    tagged = '<tool_call>\n{"name": "price", "arguments": {"item": "kettle"}}\n</tool_call>'
+@pytest.mark.parametrize("word", ["arguments", "parameters"])
+def test_a_call_that_the_server_left_in_its_tags_is_made(word):
+    tagged = f"<tool_call>\n{json.dumps({'name': 'price', word: {'item': 'kettle'}})}\n</tool_call>"
     assert results(Run("Price", Desk().tools, saying(tagged, "35.")).go(react, native=True)) == [
         "35"
     ]

@@ -9,7 +9,7 @@ from pathlib import Path
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp_types import ToolAnnotations
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 server = MCPServer("office")
 READS = ToolAnnotations(read_only_hint=True)
@@ -58,9 +58,18 @@ def call_out(room: str, urgency: Urgency = Urgency.ROUTINE) -> str:
         os._exit(1)
     if room == "Tower":
         time.sleep(5)
+    if room == "Yard":
+        raise KeyError(room)
     if room == "Roof":
         raise ToolError("Nobody goes there.")
     return "On the way."
+
+
+if os.environ.get("ODD_TOOL"):
+
+    @server.tool()
+    def spell(word: str = Field(json_schema_extra={"type": "text"})) -> str:
+        return word
 
 
 if sys.argv[2:]:

@@ -60,7 +60,7 @@ def test_names_that_a_plan_cannot_write_are_changed_there_and_back():
     names = {"from": {}, "reply-to": {}, "reply_to": {}, "2fa": {}, "left out": {}}
     definition = {"function": {"name": "mail.send", "parameters": {"properties": names}}}
     made = schema_tool(definition, lambda **arguments: arguments)
-    call = "mail_send(from_=1, reply_to=2, reply_to_=3, x2fa=4)"
+    call = "mail_send(from_=1, reply_to_=2, reply_to=3, x2fa=4)"
     assert answer(call, made) == {"from": 1, "reply-to": 2, "reply_to": 3, "2fa": 4}
 
 
@@ -68,3 +68,19 @@ def test_names_that_a_plan_cannot_write_are_changed_there_and_back():
 def test_a_faulty_schema_is_refused_at_once(part):
     with pytest.raises(UsageError, match="JSON schema of echo cannot be used"):
         echo({"v": part})
+
+
+def test_parameters_are_found_behind_a_ref_or_refused():
+    schema = {"$ref": "#/$defs/T", "$defs": {"T": TREE | {"required": ["id"]}}}
+    assert list(schema_tool({"name": "f", "parameters": schema}, dict).parameters)[:2] == [
+        "id",
+        "n",
+    ]
+    with pytest.raises(UsageError, match='not under "properties"'):
+        schema_tool({"name": "f", "parameters": {"oneOf": [{"required": ["a"]}]}}, dict)
+
+
+def test_titled_choices_are_listed_and_a_faulty_default_is_not_sent():
+    made = echo({"v": {"type": "string", "oneOf": [{"const": "a"}, {"const": "b"}], "default": 1}})
+    assert "'a' | 'b'" in made.listing()
+    assert answer("echo()", made) == {}

@@ -56,6 +56,9 @@ class Shout(theirs.BaseTool):
     def _run(self, text: str, run_manager=None) -> str:
         return text.upper()
 
+    async def _arun(self, text: str) -> str:
+        raise NotImplementedError
+
 
 @theirs.tool("shout")
 def shout_injected(text: str, user: Annotated[str, theirs.InjectedToolArg] = "") -> str:
@@ -82,3 +85,12 @@ def test_an_error_that_they_would_hand_back_as_text_fails_the_step():
     run = ran("x = pay(1)", tool(made, writes=True))
     assert (run.status, run.context) == ("failed", {})
     assert "Declined." in run.reason
+
+
+def test_a_tool_that_needs_something_injected_is_refused():
+    @theirs.tool
+    def whose(user: Annotated[str, theirs.InjectedToolArg]) -> str:
+        """Name the user."""
+
+    with pytest.raises(UsageError, match='needs "user" injected'):
+        tool(whose)

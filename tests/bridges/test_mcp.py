@@ -130,3 +130,14 @@ def test_the_user_may_say_what_only_reads_and_what_the_server_is_given(tmp_path,
 def test_a_server_that_does_not_start_says_why(server, said):
     with pytest.raises(UsageError, match=said):
         MCPTools(server)
+
+
+def test_a_write_that_crashes_is_in_doubt(office):
+    assert ran('x = call_out("Yard")', office[0]).pending.kind == "doubt"
+
+
+def test_one_faulty_schema_does_not_cost_the_other_tools(tmp_path):
+    with pytest.warns(UserWarning, match="left out. The JSON schema of spell"):
+        tools = MCPTools([sys.executable, SERVER, tmp_path / "log"], env={"ODD_TOOL": "1"})
+    tools.close()
+    assert len(tools) == 4

@@ -54,6 +54,7 @@ def test_a_file_s_tasks_and_agents_are_compared_and_resume(tmp_path, capsys):
         ("\nTASKS = missing", "mine.py, line 2: NameError"),
         ("TASKS = ['a goal']", "Task"),
         ("AGENTS = [print]", "agent"),
+        (FILE.replace("(world, answer)", "(world)"), "must take (world, answer)"),
         (FILE.replace("world.notes ==", "world.note =="), "line 17: AttributeError"),
     ],
 )

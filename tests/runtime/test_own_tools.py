@@ -5,14 +5,15 @@ import datetime
 import enum
 import sqlite3
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
-from functools import partial
+from functools import partial, wraps
 from typing import Annotated, Literal, NotRequired
 
 import jsonschema
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 from typing_extensions import TypedDict
 
 from planexec_kit import Run, ToolError, check_plan, execute, need_fact, parse_plan, tool
@@ -67,7 +68,7 @@ def returning(value, annotation=None):
 def invoices() -> list[Invoice]: ...
 def invoice(number: int) -> Invoice | None: ...
 def remind(tone: Tone = Tone.GENTLE) -> str: ...
-def visit(place: Place, back_to: Place) -> None: ...
+def visit(place: Place, back_to: Place) -> Place: ...
 def book(slot: Slot, where: Filter) -> None: ...
 def top(limit: int = Field(5, le=10, description="How many")) -> int:
     return limit
@@ -87,7 +88,8 @@ def sphinx(query: Annotated[str, "Plain words"], pages: int) -> str:
     """Search the files.
 
     :param pages: How many to fetch.
-    :return: The first hit.
+
+    Never call it twice.
     """
 
 
@@ -96,14 +98,14 @@ LISTINGS = {
     invoice: "invoice(number: int) -> Invoice(id, lines: list[Line(item, cents)]) | None",
     remind: """remind(tone: 'gentle' | 'firm' = "gentle") -> str""",
     visit: 'visit(place: Place{"city": str, "floor": int (at least 0) = 0}, back_to: Place) '
-    "-> None  # Place.city: Its English name",
+    "-> Place  # Place.city: Its English name",
     book: 'book(slot: Slot{"day": date, "hours": int = 1}, '
     """where: Filter{"tag": 'new' | 'old', "owner": str = ...}) -> None""",
     top: "top(limit: int (at most 10) = 5) -> int  # limit: How many",
     google: "google(query: str, pages: int = 1) -> str  "
-    "# Search the files. query: Words that must all occur. pages: How many to fetch",
+    "# Search the files. Args: query: Words that must all occur. pages: How many to fetch",
     sphinx: "sphinx(query: str, pages: int) -> str  "
-    "# Search the files. Returns: The first hit. query: Plain words. pages: How many to fetch.",
+    "# Search the files. :param pages: How many to fetch. Never call it twice. query: Plain words",
 }
 
 
@@ -139,7 +141,7 @@ def test_the_schema_and_the_checklist_agree(function, right, wrong):
 
 def test_the_schema_has_the_descriptions():
     schema = tool(google).schema
-    assert schema["description"] == "Search the files."
+    assert schema["description"].startswith("Search the files.")
     assert schema["parameters"]["properties"]["pages"] == {
         "type": "integer",
         "default": 1,
@@ -301,3 +303,66 @@ def test_a_decimal_keeps_its_type_only_where_the_annotation_says_so():
     rows = [{"due": Decimal("1.10")}]
     assert ran("x = give()", returning(rows, list[dict])).answer == [{"due": "1.10"}]
     assert ran("x = give()", returning(rows, list[dict[str, Decimal]])).answer == rows
+
+
+def test_a_write_stays_a_write_however_it_is_wrapped():
+    class Bank:
+        @tool(writes=True)
+        def pay(self, account: str, amount: int) -> None: ...
+
+    pay = Bank().pay
+    logged = wraps(pay)(lambda **arguments: print(pay(**arguments)))
+    for wrapped in (pay, partial(pay, "a"), logged, partial(logged, account="a")):
+        assert tool(wrapped, name="again").writes
+    assert tool(partial(pay, "a")).listing() == "pay(amount: int) -> None"
+
+
+def test_a_callable_object_is_described_by_its_call():
+    class Finder:
+        def __call__(self, word: str) -> int:
+            """Find a word."""
+
+    assert tool(Finder(), name="find").listing() == "find(word: str) -> int  # Find a word."
+
+
+def test_a_validator_is_not_applied_twice_in_silence():
+    class Price(BaseModel):
+        cents: int
+        tags: set[str] = set("abcdef")
+
+        @field_validator("cents")
+        @classmethod
+        def from_euros(cls, value):
+            return value * 100
+
+    assert "validators changes it" in ran("x = give()", returning(Price(cents=5), Price)).reason
+    assert ran("x = give()", returning(Price(cents=0), Price)).answer == Price(cents=0)
+
+
+def test_a_key_that_a_plan_writes_is_never_dropped():
+    class Open(BaseModel):
+        model_config = ConfigDict(extra="allow")
+
+    @tool
+    def put(places: list[Place], slot: Slot | None = None, more: Open | None = None) -> str:
+        return places[0].city
+
+    give = returning({"city": "Oslo", "size": 9})
+    for arguments, stray in [
+        ('[{"city": r.city, "flor": 2}]', "flor"),
+        ('[r], {"day": "2026-01-01", "hour": 2}', "hour"),
+    ]:
+        run = ran(f"r = give()\nx = put({arguments})", give, put)
+        assert f'would ignore "{stray}"' in run.reason
+        assert run.go().status == "failed"
+    assert ran('r = give()\nx = put([r], more={"any": 1})', give, put).answer == "Oslo"
+
+
+def test_a_generator_s_work_is_part_of_its_call():
+    @tool
+    def pages() -> Iterator[str]:
+        yield need_fact("Which?")
+        raise ToolError("There is no second page.")
+
+    run = ran("x = pages()", pages)
+    assert "There is no second page." in run.decide(run.pending.key, "first").go().reason

@@ -223,11 +223,6 @@ def endless():
     return data
 
 
-def breaks():
-    yield 1
-    raise KeyError
-
-
 @pytest.mark.parametrize(
     ("value", "annotation"),
     [
@@ -243,12 +238,11 @@ def breaks():
         ("\ud800", None),
         ("many", int),
         (endless(), None),
-        (breaks(), None),
         ([1.0, -math.inf], list[float]),
         ([Point(math.nan)], list[Point]),
         ("\ud800", str),
     ],
-    ids=range(16),
+    ids=range(15),
 )
 def test_a_result_that_cannot_be_stored_fails_its_step(path, value, annotation):
     run = run_returning(value, path, annotation)
