@@ -185,7 +185,7 @@ def supported(
         ):
             continue
         sources += [value, call.get("error"), len(value) if isinstance(value, list) else None]
-        sources += [name for name, _ in leaves(value)]
+        sources += [name for name, _ in leaves(value)] + call.get("offered", [])
         if trust_writes and call["writes"] and call["outcome"] == "ok":
             sources.append(call["args"])  # what was written is now so
     return figures_in(sources) | worked_out(events)

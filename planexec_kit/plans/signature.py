@@ -103,6 +103,16 @@ class Signature:
             return False
         return True
 
+    def offers(self, value: Any) -> bool:
+        """Whether its parameters' listing gives this text, as an allowed value or a default."""
+        return isinstance(value, str) and (
+            repr(value) in self._whole_call or write_argument(value) in self._whole_call
+        )
+
+    @cached_property
+    def _whole_call(self) -> str:
+        return self.call_with(Listing().argument, written)
+
     def needs(self, parameter: str, given: Any) -> str:
         """What to give in place of this. A record's fields help only one who is writing it out."""
         first = given[0] if isinstance(given, list) and given else given

@@ -200,6 +200,10 @@ class Call:
             details["own"] = True
         if isinstance(self.tool, ModelTool):
             details["by_model"] = True
+        if self.tool and self.writes:
+            given = (value for _, value in values.leaves(self.request["args"]))
+            if offered := list(filter(self.tool.offers, given)):
+                details["offered"] = offered
         if self.replay.journal.keeps_arguments and self.request["args"]:
             whole = {name: values.as_data(self.arguments[name]) for name in self.request["args"]}
             if whole != self.request["args"]:

@@ -88,6 +88,7 @@ class Event(TypedDict, total=False):
     confirmed_by: str
     own: bool
     by_model: bool
+    offered: list[str]
     # Notes and questions
     kind: str
     version: int

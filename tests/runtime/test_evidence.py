@@ -1,3 +1,4 @@
+from typing import Literal
 from unittest.mock import Mock
 
 import pytest
@@ -140,3 +141,14 @@ def test_ten_times_the_calls_take_ten_times_the_work(read, write, monkeypatch):
         return counted.call_count
 
     assert values_read(100) == 10 * values_read(10) > 0
+
+
+def test_a_value_that_the_listing_offers_is_not_made_up():
+    @tool(writes=True)
+    def call_out(room: str, urgency: Literal["p1-now", "p2-soon"]) -> str:
+        """Call the caretaker to a room, such as 'R-12'."""
+        return "coming"
+
+    model = roles(moves=['Action: call_out("R-12", "p1-now")', "Answer: Called as p1-now."])
+    run = Run("Call the caretaker.", [call_out], writes="allow", roles=model).go(react)
+    assert failed(run) == {NO_EVIDENCE: "Sent to call_out, but in no tool result: R-12."}
