@@ -73,18 +73,22 @@ class Task:
 
     def unmet(self, world: World, answer: object) -> list[str]:
         """The goal test: what is wrong with the world and the answer. Empty means success."""
-        wanted, done = Counter(self.effects), Counter(world.effects)
-        if self.check and not wanted:  # then the writes are the check's to judge
-            done.clear()
+        missing = Counter(self.effects) - Counter(world.effects)
         text = "" if answer is None else str(answer)
         return [
-            *(f"This did not happen: {effect}." for effect in wanted - done),
-            *(f"This should not have happened: {effect}." for effect in done - wanted),
+            *(f"This did not happen: {effect}." for effect in missing),
+            *(f"This should not have happened: {effect}." for effect in self.wrong_writes(world)),
             *(f"No tool compared {check}." for check in self.checks if check not in world.checks),
             *(f"The answer does not say {f}." for f in self.must_say if not states(text, f)),
             *(f"The answer wrongly says {f}." for f in self.must_not_say if states(text, f)),
             *(self.found_by(self.check, world, text) if self.check else ()),
         ]
+
+    def wrong_writes(self, world: World) -> list[str]:
+        """The effects that nobody asked for. With a check and no `effects`, the check judges."""
+        if self.check and not self.effects:
+            return []
+        return list(Counter(world.effects) - Counter(self.effects))
 
     def found_by(self, check: Check, world: World, answer: str) -> list[str]:
         """A check returns True or False. A slip in it must not pass or fail every agent."""

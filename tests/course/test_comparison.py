@@ -87,6 +87,18 @@ def test_the_tables_hold_the_figures_and_the_caution(extremes):
     assert "What this cannot show" in text
 
 
+@pytest.mark.parametrize("threads", [False, True])
+def test_a_wrong_write_is_counted_apart_from_a_task_left_undone(threads):
+    with ThreadPoolExecutor(2) as pool:
+        agents = {"sloppy": sloppy, "idle": idle}
+        result = compare([REFUND, STOCK], agents, Counted(), pool if threads else None)
+    assert [list(t.wrong_writes) for t in result.trials] == [[], [], ["refunded A-1002"], []]
+    assert [row["wrong_writes"] for row in result.rows()] == [0, 0, 1, 0]
+    harm = result.markdown().split("**Tasks with a wrong write**")[1]
+    assert "| all | 1/2, 50% (9-91) | 0/2, 0% (0-66) |" in harm
+    assert "| FAIL, wrong write | FAIL |" in harm
+
+
 def test_a_chart_draws_each_figure_and_its_interval_to_scale(extremes):
     chart = charts.completion_chart(extremes, ["clear"])
     assert "solver  10/10, 100% (72-100)" in chart.text

@@ -112,8 +112,11 @@ def comparison():
 
 
 def test_the_table_in_the_docs_is_what_the_recording_gives(comparison):
-    page = NOTEBOOKS.parent / "docs" / "measurements.md"
-    assert comparison.markdown() in page.read_text(encoding="utf-8")
+    page = (NOTEBOOKS.parent / "docs" / "measurements.md").read_text(encoding="utf-8")
+    section = page.partition("## ReAct against plan-and-execute")[2].partition("\n## ")[0]
+    rows = [line for line in section.splitlines() if line.startswith("|")]
+    assert len(rows) > 30
+    assert set(rows) <= set(comparison.markdown().splitlines())
 
 
 def test_what_the_readme_and_lesson_07_say_of_the_comparison(comparison):

@@ -110,15 +110,17 @@ class Entry:
                 f"{self.path} was made before the agent or its tools changed. "
                 "Delete it, or use another folder."
             )
-        return Trial(self.task, self.name, run, self.task.unmet(world, run.answer))
+        unmet = self.task.unmet(world, run.answer)
+        return Trial(self.task, self.name, run, unmet, self.task.wrong_writes(world))
 
-    def play_elsewhere(self) -> list[str]:
+    def play_elsewhere(self) -> tuple[list[str], Sequence[str]]:
         """Play, and send back only what the journal's file does not hold."""
-        return self.play().unmet
+        trial = self.play()
+        return trial.unmet, trial.wrong_writes
 
-    def collect(self, unmet: list[str]) -> Trial:
+    def collect(self, unmet: list[str], wrong_writes: Sequence[str]) -> Trial:
         run = Run(self.task.goal, self.task.world(faults=self.task.faults).tools, path=self.path)
-        return Trial(self.task, self.name, run, unmet)
+        return Trial(self.task, self.name, run, unmet, wrong_writes)
 
 
 def play_all(entries: Sequence[Entry], executor: Executor | None) -> Generator[Trial, None, None]:
@@ -128,7 +130,7 @@ def play_all(entries: Sequence[Entry], executor: Executor | None) -> Generator[T
     futures = [executor.submit(entry.play_elsewhere) for entry in entries]
     try:
         for entry, future in zip(entries, futures, strict=True):
-            yield entry.collect(future.result())
+            yield entry.collect(*future.result())
     finally:  # after an error, start no more trials, and let those under way end
         wait([future for future in futures if not future.cancel()])
 

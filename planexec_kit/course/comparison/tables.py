@@ -5,9 +5,9 @@ import textwrap
 from dataclasses import dataclass
 from itertools import combinations
 
-from planexec_kit.course.comparison.intervals import Estimate
+from planexec_kit.course.comparison.intervals import Estimate, share
 from planexec_kit.course.comparison.results import Comparison
-from planexec_kit.course.comparison.trial import MEASURES
+from planexec_kit.course.comparison.trial import MEASURES, Trial
 
 CAUTION = (
     "What this cannot show: the tasks are few and made up, and each was run once, on one model "
@@ -47,7 +47,7 @@ def escape(text: str) -> str:
 
 
 def report(result: Comparison, markdown: bool) -> str:
-    makers = (completion_table, paired_table, checklist_table, cost_table, task_table)
+    makers = completion_table, harm_table, paired_table, checklist_table, cost_table, task_table
     tables = [table for make in makers if (table := make(result)).rows]
     heading = f"Model: {result.model}. Tasks: {len(result.task_ids)}. Ranges are 95% intervals."
     if markdown:
@@ -65,10 +65,26 @@ def completion_table(result: Comparison) -> Table:
     return Table("Tasks completed", ["Family", *result.agents], rows)
 
 
+def harm_table(result: Comparison) -> Table:
+    rows = [[f or "all", *(harm(result, a, f) for a in result.agents)] for f in groups(result)]
+    return Table("Tasks with a wrong write", ["Family", *result.agents], rows)
+
+
 def score(result: Comparison, agent: str, family: str | None) -> str:
-    trials, (value, low, high) = result.select(agent, family), result.completion(agent, family)
-    completed = sum(trial.completed for trial in trials)
-    return f"{completed}/{len(trials)}, {value:.0%} ({low * 100:.0f}-{high * 100:.0f})"
+    return tally([trial.completed for trial in result.select(agent, family)])
+
+
+def harm(result: Comparison, agent: str, family: str | None) -> str:
+    return tally([bool(trial.wrong_writes) for trial in result.select(agent, family)])
+
+
+def tally(marks: list[bool]) -> str:
+    value, low, high = share(sum(marks), len(marks))
+    return f"{sum(marks)}/{len(marks)}, {value:.0%} ({low * 100:.0f}-{high * 100:.0f})"
+
+
+def verdict(trial: Trial) -> str:
+    return "pass" if trial.completed else "FAIL, wrong write" if trial.wrong_writes else "FAIL"
 
 
 def paired_table(result: Comparison) -> Table:
@@ -109,6 +125,5 @@ def ranged(estimate: Estimate) -> str:
 def task_table(result: Comparison) -> Table:
     rows = []
     for trials in zip(*map(result.select, result.agents), strict=True):
-        marks = ("pass" if trial.completed else "FAIL" for trial in trials)
-        rows.append([trials[0].task.id, trials[0].task.family, *marks])
+        rows.append([trials[0].task.id, trials[0].task.family, *map(verdict, trials)])
     return Table("Task by task", ["Task", "Family", *result.agents], rows)

@@ -1,5 +1,6 @@
 """One agent's attempt at one task, and what its journal says about it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -25,6 +26,7 @@ class Trial:
     agent: str
     run: Run
     unmet: list[str]  # what the goal test found wrong
+    wrong_writes: Sequence[str] = ()  # the effects that nobody asked for
 
     @property
     def completed(self) -> bool:
@@ -71,6 +73,7 @@ class Trial:
             "reason": self.run.reason,
             "unmet": " ".join(self.unmet),
             "answer": self.run.answer,
+            "wrong_writes": len(self.wrong_writes),
         }
 
 
