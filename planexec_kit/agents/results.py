@@ -12,6 +12,7 @@ from planexec_kit.runtime.values import show
 
 MOST_FAILURES = 5  # shown for one line of a plan
 LONGEST_ITEM = 300
+LONGEST_COPY = 600
 IN_WORDS = "(in the assistant's words)"
 
 
@@ -47,7 +48,7 @@ class Results:
         match line:
             case Report():
                 if said := [each for each in in_order(trail.reports) if each.place.line is line]:
-                    yield f"{line.call} -> {self.shown(line.call, said, in_loop)}"
+                    yield f"{line.call} -> {self.reported(line, said, in_loop)}"
             case Step() if calls := self.progress.calls[self.progress.keys[line.label]]:
                 what = f"{line.id} = {line.call}" if line.tool else f"{line.id} {IN_WORDS}"
                 times = f" ran {len(calls)} times" if in_loop and len(calls) > 1 else ""
@@ -63,6 +64,22 @@ class Results:
                 yield f"{line.head}: {done} of {total} rounds done"
         for inner in (inner for block in line.blocks for inner in block):
             yield from self.tell(inner, trail, is_finished, in_loop or isinstance(line, For))
+
+    def reported(self, line: Report, said: list[Made], in_loop: bool) -> str:
+        if in_loop or line.kwargs or not line.args:
+            return self.shown(line.call, said, in_loop)
+        value = said[-1].value
+        once = list(map(self.once, value)) if line.args[1:] else self.once(value)
+        return self.progress.run.show(line.call, once)
+
+    def once(self, value: object) -> object:
+        """A long result has its own line. A second copy could fill a small model's context."""
+        progress = self.progress
+        if len(show(value, LONGEST_COPY)) > LONGEST_COPY:
+            for line in progress.finished:
+                if any(made.value == value for made in progress.calls[progress.keys[line.label]]):
+                    return f"(all of {line.id}, above)"
+        return value
 
     def shown(self, name: str, made: list[Made], in_loop: bool) -> str:
         values = [each.value for each in made]

@@ -5,6 +5,8 @@ import ast
 WITH_AN_IF = "Put the rest of the loop's body under an if."
 ONE_NAME = "Give one plain name to each value, and read its parts as item.field or item[0]."
 COLLECT = "Collect values in a list: names = [], then names.append(value)."
+AS_IT_IS = "Call a tool by its plain name, or use the value as it is."
+WHOLE_TEXT = "It cannot take a text apart. Report the whole text: the answer is read from it."
 NO_KEY = "takes no key. Use it on the values, as in max([i.amount for i in items]), then filter."
 
 STATEMENTS = {
@@ -68,9 +70,8 @@ def instead_of(node: ast.AST) -> str:
         case ast.stmt():
             return for_keyword(ast.unparse(node).split()[0].rstrip(":"))
         case ast.Call(ast.Attribute(attr=method)):
-            advice = METHODS.get(
-                method, "Call a tool by its plain name, or use the value as it is."
-            )
+            other = WHOLE_TEXT if hasattr(str, method) else AS_IT_IS
+            advice = METHODS.get(method, other)
             return f"a plan calls no method but append. {advice}"
         case ast.Call(ast.Name(id=name), _, keywords):
             has_key = any(keyword.arg == "key" for keyword in keywords)

@@ -99,12 +99,20 @@ def stored_answer(state: State, tools: Mapping[str, Tool], answer: Any) -> Event
     except ValueError:
         raise UsageError("An agent must return text or other data that JSON can hold.") from None
     if data is not None:
+        inside = values.values_in(data)
         for event in reversed(state.records.values()):
-            if event["event"] == "result" and event.get("value") == data:
+            is_result = event["event"] == "result" and "value" in event
+            if is_result and values.values_in(event["value"]) == inside:
                 result = values.typed(tools.get(event["tool"]), event["value"])
-                if repr(result) == repr(answer):  # 1 equals True, but is another answer
+                if is_same(result, answer):
                     return {"answer": None, "answer_key": event["key"]}
     return {"answer": data}
+
+
+def is_same(first: Any, second: Any) -> bool:
+    """Equal and of the same types, since 1 equals True. A set may print in any order."""
+    is_spelt_alike = sorted(repr(first)) == sorted(repr(second))
+    return is_spelt_alike and values.as_data(first) == values.as_data(second)
 
 
 def already_records(event: Event | None, fields: Event) -> bool:

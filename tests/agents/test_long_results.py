@@ -16,6 +16,7 @@ from planexec_kit import (
 )
 from planexec_kit.analysis.evidence import evidence
 from planexec_kit.analysis.history import requests
+from planexec_kit.models import ScriptedModel
 
 DOCUMENT = "Nothing of note is in this sentence. " * 140 + "The door code is 7741."
 
@@ -74,6 +75,22 @@ def test_a_cut_is_told_to_the_model_the_run_and_the_card(agent):
     [finding] = evidence(run.events).findings
     for told in (run.reason, str(finding), run._repr_mimebundle_()["text/html"]):
         assert "only the first 7 of the 40 items" in told
+
+
+@pytest.mark.parametrize("reported", ["text", "text, 7741 + 1", "text[-5:], text"])
+def test_a_long_result_that_is_reported_is_shown_once(reported):
+    model = ScriptedModel(
+        {"Write the report": "Done."}, default=f"text = read()\nreport({reported})"
+    )
+    request = last_request(Run("Look", [read], model).go(plan_and_execute))
+    assert request.count(DOCUMENT) == 1
+    assert "(all of text, above)" in request
+    assert ("7742" in request) == ("+ 1" in reported)
+
+
+def test_a_long_value_that_no_tool_gave_is_reported_whole():
+    model = ScriptedModel({"Write the report": "Done."}, default="text = read()\nreport(text[1:])")
+    assert last_request(Run("Look", [read], model).go(plan_and_execute)).count(DOCUMENT[1:]) == 2
 
 
 def test_a_reviewer_sees_the_results_whole():

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial, wraps
+from itertools import permutations
 from typing import Annotated, Literal, NotRequired
 
 import jsonschema
@@ -337,6 +338,20 @@ def test_a_validator_is_not_applied_twice_in_silence():
 
     assert "validators changes it" in ran("x = give()", returning(Price(cents=5), Price)).reason
     assert ran("x = give()", returning(Price(cents=0), Price)).answer == Price(cents=0)
+
+
+def test_an_answer_keeps_its_type_however_its_sets_are_ordered():
+    class Post(BaseModel):
+        tags: set[int]
+
+    for tags in permutations([0, 8, 16, 24]):  # these collide, so the order of a set varies
+
+        def agent(run, tags=tags):
+            execute(run, parse_plan("x = give()"))
+            return Post(tags=tags)
+
+        run = Run("A goal", [returning(Post(tags={0, 8, 16, 24}), Post)]).go(agent)
+        assert run.answer == Post(tags=tags)
 
 
 def test_a_key_that_a_plan_writes_is_never_dropped():
