@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
-from planexec_kit.errors import ModelError
+from planexec_kit.errors import ModelError, UsageError
 from planexec_kit.runtime.model import Message, Reply
 
 
@@ -18,6 +18,8 @@ class ScriptedModel:
         self, rules: Mapping[str, str] | Sequence[tuple[str, str]], default: str | None = None
     ) -> None:
         self.rules = list(rules.items() if isinstance(rules, Mapping) else rules)
+        if any(isinstance(rule, str) for rule in self.rules):
+            raise UsageError('Give each reply after its cue: {"words in the request": "reply"}.')
         self.default = default
 
     def __call__(self, messages: list[Message], tools: object = ()) -> Reply:

@@ -1,6 +1,6 @@
 import pytest
 
-from planexec_kit.errors import ModelError
+from planexec_kit.errors import ModelError, UsageError
 from planexec_kit.models import ScriptedModel
 
 
@@ -22,3 +22,9 @@ def test_no_rule():
     assert ScriptedModel({}, default="")(ask("hello")).text == ""
     with pytest.raises(ModelError, match=r"no rule.*the end"):
         ScriptedModel({})(ask("x" * 999 + " the end"))
+
+
+@pytest.mark.parametrize("rules", [["a plan", "an answer"], "a plan"])
+def test_replies_without_cues_are_refused(rules):
+    with pytest.raises(UsageError, match="cue"):
+        ScriptedModel(rules)
