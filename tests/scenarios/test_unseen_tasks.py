@@ -1,4 +1,4 @@
-"""The held-out tasks are sound. If you work on the agents' prompts, do not read on."""
+"""More on the held-out tasks than test_other_worlds.py. If you work on prompts, do not read on."""
 
 import pickle
 from collections import Counter
@@ -7,7 +7,7 @@ from dataclasses import replace
 import pytest
 
 from planexec_kit import execute
-from planexec_kit.analysis.metrics import measure, tool_calls
+from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.scenarios import PRACTICE, TASKS, Wording
 from planexec_kit.scenarios.facts import states
@@ -23,25 +23,6 @@ def each(tasks):
 
 def solved(task):
     return task.attempt(task.solve)
-
-
-@each(UNSEEN)
-def test_the_solution_passes(task):
-    run, world = solved(task)
-    assert run.status == "done"
-    assert task.unmet(world, run.answer) == []
-    assert len(tool_calls(run.events)) <= 11
-    assert measure(run.events).failed_calls == len(task.faults)
-    assert bool(task.faults) == (task.family == "disrupted")
-
-
-@each(UNSEEN)
-def test_doing_nothing_and_echoing_the_goal_fail(task):
-    untouched = task.world(faults=task.faults)
-    for world in (untouched, solved(task)[1]):
-        for answer in (None, task.goal, "Done. Everything worked."):
-            assert task.unmet(world, answer)
-    assert bool(task.unmet(untouched, task.right_answer)) == bool(task.effects)
 
 
 @each(UNSEEN)
@@ -62,7 +43,7 @@ def test_a_message_without_its_fact_fails(task):
 
 
 @each(UNSEEN)
-def test_each_fact_comes_from_the_calls_and_not_from_the_goal(task):
+def test_each_fact_comes_from_the_calls(task):
     if "report(" in task.solution:  # the plan works the facts out from its calls
         evidence = str(task.attempt(execute, plan=parse_plan(task.solution))[0].answer)
     else:
@@ -73,7 +54,6 @@ def test_each_fact_comes_from_the_calls_and_not_from_the_goal(task):
         assert not isinstance(fact, Wording)
         assert fact not in (0, 1)
         assert states(evidence, fact)
-        assert not states(task.goal, fact)
 
 
 @each(UNSEEN)

@@ -1,13 +1,15 @@
-"""The tasks in benchmarks/practice can be solved, and cannot be passed without the work."""
+"""The held-out tasks and those in benchmarks/practice can be solved, and not without the work."""
 
 import runpy
 from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import pytest
 
 from planexec_kit.analysis.metrics import measure, tool_calls
 from planexec_kit.scenarios.facts import states
+from planexec_kit.scenarios.unseen import UNSEEN
 
 FOLDER = Path(__file__).parents[2] / "benchmarks" / "practice"
 WORLDS = {
@@ -16,7 +18,7 @@ WORLDS = {
 }
 
 every_task = pytest.mark.parametrize(
-    "task", [task for tasks in WORLDS.values() for task in tasks], ids=lambda task: task.id
+    "task", list(chain(*WORLDS.values(), UNSEEN)), ids=lambda task: task.id
 )
 
 
@@ -40,9 +42,11 @@ def test_the_solution_passes_and_only_a_fault_fails_a_call(task):
 @every_task
 def test_doing_nothing_and_echoing_the_goal_fail(task):
     _, solved = task.attempt(task.solve)
-    for world in (task.world(faults=task.faults), solved):
+    untouched = task.world(faults=task.faults)
+    for world in (untouched, solved):
         for answer in (None, task.goal, "Done. Everything worked."):
             assert task.unmet(world, answer)
+    assert bool(task.unmet(untouched, task.right_answer)) == bool(task.effects)
 
 
 @every_task
