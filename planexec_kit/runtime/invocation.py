@@ -101,8 +101,8 @@ def stored_answer(state: State, tools: Mapping[str, Tool], answer: Any) -> Event
     if data is not None:
         inside = values.values_in(data)
         for event in reversed(state.records.values()):
-            is_result = event["event"] == "result" and "value" in event
-            if is_result and values.values_in(event["value"]) == inside:
+            could_be = event["event"] == "result" and type(event.get("value")) is type(data)
+            if could_be and values.values_in(event["value"]) == inside:
                 result = values.typed(tools.get(event["tool"]), event["value"])
                 if is_same(result, answer):
                     return {"answer": None, "answer_key": event["key"]}
