@@ -1,18 +1,19 @@
 """From a reply to a checked plan: read it, join it to the finished steps, and check it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from planexec_kit.agents.joining import Join
 from planexec_kit.agents.progress import Progress
 from planexec_kit.errors import PlanError, UsageError
+from planexec_kit.plans.arguments import calculates
 from planexec_kit.plans.checklist import Problem, Rehearsal
 from planexec_kit.plans.parsing import NO_STEPS, read_plan
 from planexec_kit.plans.plan import Plan, Report, is_plain, steps_in
 from planexec_kit.plans.programs import for_tools
-from planexec_kit.plans.statements import Assign, Statement, every, growing
+from planexec_kit.plans.statements import Assign, If, Statement, every, growing
 from planexec_kit.runtime.events import Event, plan_in
 from planexec_kit.runtime.model_tools import ModelTool
 from planexec_kit.runtime.run import Run
@@ -25,6 +26,9 @@ DONE = re.compile(
     r"|\A\W{0,9}(?i:done|nothing remains)\W{0,9}\Z",
     re.MULTILINE,
 )
+QUOTED = re.compile(r'^The goal says: "(.+)"', re.MULTILINE)  # as in the planner's examples
+OWN_WORDS_IN_A_QUOTE = 2
+MISQUOTED = "The goal does not say that. If a call had the wrong tool or value, use the right one."
 
 
 @dataclass(frozen=True)
@@ -83,6 +87,8 @@ def read_draft(
 ) -> Draft:
     """The plan that a model's reply proposes, or that a person has typed."""
     tools, finished = progress.run.tools, progress.finished
+    if progress.errors and not typed and misquotes(text, progress.run.goal):
+        return Draft.unreadable(MISQUOTED)
     try:
         listed = read_plan(text, tools, typed and text.strip() != "DONE", programs)
     except PlanError as error:
@@ -92,15 +98,35 @@ def read_draft(
         return Draft(Plan(finished), []) if is_done else Draft.unreadable(NO_STEPS)
     plan, nth = Join(progress, listed, set(re.findall(r"\w+", text))).joined()
     found = Rehearsal(plan, tools, programs).problems
-    if finished and not is_plain(plan.body):  # there, as in Python, a name may be set again
+    # Beside a branch or a loop, as in Python, a name may be set again.
+    if finished and not (is_plain(plan.body) and is_plain(progress.plan.body)):
         old = {line.label for line in every(plan.body[: len(finished)])}
         found = [p for p in found if p.kind != "duplicate_id" and (p.label or p.step) not in old]
+    if not typed:
+        spare = {line.label for line in spare_reports(plan.body)}
+        found = [problem for problem in found if problem.label not in spare]
     lines = progress.new_lines(plan)
     found += counted_twice(progress, lines)
     # A step with no tool can wait as a choice, but only behind calls whose results will settle it.
     new = steps_in(lines)
     draft = Draft.checked(plan, found, vague_ok or not new or new[0].tool is not None)
     return replace(draft, nth=nth)
+
+
+def misquotes(text: str, goal: str) -> bool:
+    """After a failure a model may invent an instruction, and then write what that asks for."""
+    quoted = " ".join(QUOTED.findall(text))
+    own, known = (set(re.findall(r"\w+", words.casefold())) for words in (quoted, goal))
+    return len(own - known) > OWN_WORDS_IN_A_QUOTE
+
+
+def spare_reports(block: Sequence[Statement]) -> Iterator[Statement]:
+    """The closing reports that only repeat results. The writer sees those even if one fails."""
+    match block:
+        case [*_, Report() as last] if not calculates(last.inputs):
+            yield last
+        case [*_, If(_, then, otherwise)]:
+            yield from (*spare_reports(then), *spare_reports(otherwise))
 
 
 def counted_twice(progress: Progress, lines: Sequence[Statement]) -> list[Problem]:

@@ -9,12 +9,20 @@ from typing import NoReturn
 from planexec_kit.agents.drafts import Draft, read_draft, require_runnable
 from planexec_kit.agents.joining import number_writes
 from planexec_kit.agents.progress import UNDECIDED, Progress
-from planexec_kit.agents.prompts import Prompts, conversation, exchange, prompts_for, task_text
+from planexec_kit.agents.prompts import (
+    Prompts,
+    conversation,
+    exchange,
+    needs_released,
+    prompts_for,
+    task_text,
+)
 from planexec_kit.agents.results import Results
 from planexec_kit.agents.rounds import Rounds
 from planexec_kit.agents.tool_calls import with_calls
-from planexec_kit.errors import OldRecording, UsageError
+from planexec_kit.errors import UsageError
 from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.plan import Plan, Report, Step, has_vague_step, is_plain, steps_in
 from planexec_kit.plans.statements import Statement
 from planexec_kit.runtime.model import Message
@@ -54,28 +62,30 @@ class Planner:
             reason = f"The goal changed to: {self.run.goal}"
         elif self.given is not None:
             return self.adopt(require_runnable(self.run, self.given, vague_ok=True), reason)
+        faults: list[Problem] = []
         for _ in range(1 + self.max_repairs):
             try:
                 draft = self.draft(messages)
             except ModelFailed as why:
-                if self.drafts > 1 or not self.falls_back(why):
+                if self.drafts > 1 or not needs_released(why, self.prompts):
                     raise
+                self.prompts, self.drafts = self.prompts.as_released(), 0
                 return self.plan_for_goal()
             if not draft.problems:
                 return self.adopt(draft, reason)
+            # A small model copies a program that it can see, fault and all. So hide it.
+            is_stuck = self.prompts.programs and any(each in faults for each in draft.problems)
+            faults = draft.problems
+            if is_stuck and not self.progress.version:
+                messages = self.first_request(self.findings, listed(faults))
         self.run.check_goal()
         raise Failed(f"The planner wrote no usable plan, so none of it ran. {draft.problems[0]}")
 
-    def falls_back(self, why: ModelFailed) -> bool:
-        """A recording of release 0.1 may hide behind a function, until it misses a request."""
-        before = self.prompts
-        if isinstance(why.__cause__, OldRecording):
-            self.prompts, self.drafts = before.as_released(), 0
-        return self.prompts != before
-
     def replan_after_block(self) -> Stopped | None:
         """Settle a choice or find a way round the failed steps. Or else return why it cannot."""
-        reason, messages = self.progress.why_blocked, self.replan_request(self.prompts.blocked)
+        is_choice = self.progress.at_choice and self.prompts.programs
+        messages = self.replan_request(self.prompts.choice if is_choice else self.prompts.blocked)
+        reason = self.progress.why_blocked
         while self.replans_left > 0:
             draft = self.draft(messages)
             lines = self.progress.new_lines(draft.plan)
@@ -118,15 +128,17 @@ class Planner:
             )
         draft.note(self.run, key)
         if draft.problems:
-            listing = "\n".join(f"- {problem}" for problem in draft.problems[:3])
             said = with_calls(reply) if reply.tool_calls else reply.text
-            messages += exchange(said, f"That cannot run:\n{listing}\n{self.prompts.repair}")
+            messages += exchange(
+                said, f"That cannot run:\n{listed(draft.problems)}\n{self.prompts.repair}"
+            )
         return draft
 
-    def first_request(self, findings: Sequence[str] = ()) -> list[Message]:
+    def first_request(self, findings: Sequence[str] = (), faults: str = "") -> list[Message]:
         found = ["Already looked up:", *findings] if findings else []
+        notes = faults and f"{self.prompts.fresh_start}\n{faults}\n\n"
         task = [
-            task_text(self.run.goal, self.run.tools.values()),
+            task_text(self.run.goal, self.run.tools.values(), notes, self.prompts.programs),
             *found,
             self.prompts.plan_request,
         ]
@@ -208,6 +220,10 @@ class Planner:
         """What running these lines now would mean: these calls, starting from these results."""
         calls = [self.progress.call_of(line) for line in lines if not isinstance(line, Report)]
         return {repr(value) for value in self.progress.context.values()}, calls
+
+
+def listed(problems: Sequence[Problem]) -> str:
+    return "\n".join(f"- {problem}" for problem in problems[:3])
 
 
 def leave_open(key: str, step: Step, given: Context) -> NoReturn:

@@ -1,5 +1,6 @@
 """What the patterns tell a model, as one value. The words themselves are in prompts.toml."""
 
+import re
 import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -7,9 +8,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from planexec_kit.errors import UsageError
+from planexec_kit.analysis.claims import unmade_writes
+from planexec_kit.errors import OldRecording, UsageError
+from planexec_kit.runtime.events import of_kind
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.signals import ModelFailed
 from planexec_kit.runtime.tools import Tool
 
 
@@ -31,7 +35,9 @@ class Prompts:
     planner_examples: Sequence[str] = TEXTS["planner_examples"]
     plan_request: str = TEXTS["plan_request"]
     repair: str = TEXTS["repair"]
+    fresh_start: str = TEXTS["fresh_start"]
     blocked: str = TEXTS["blocked"]
+    choice: str = TEXTS["choice"]
     step_done: str = TEXTS["step_done"]
     goal_changed: str = TEXTS["goal_changed"]
     one_step: str = TEXTS["one_step"]
@@ -52,6 +58,7 @@ class Prompts:
     todo_goal_changed: str = TEXTS["todo_goal_changed"]
     writer: str = TEXTS["writer"]
     report_request: str = TEXTS["report_request"]
+    false_claim: str = TEXTS["false_claim"]
     reviewer: str = TEXTS["reviewer"]
     reviewer_examples: Sequence[str] = TEXTS["reviewer_examples"]
 
@@ -69,7 +76,7 @@ class Prompts:
         return cls().as_released()
 
     def as_released(self) -> "Prompts":
-        """These, with release 0.1's words for any of the planner's that are not the user's own."""
+        """These, with release 0.1's words for any that are not the user's own."""
         old = texts("prompts_released")
         kept = {name: text for name, text in old.items() if getattr(self, name) == TEXTS[name]}
         return replace(self, programs=False, **kept) if "planner" in kept else self
@@ -78,15 +85,20 @@ class Prompts:
 PROMPTS = Prompts()
 
 
-def prompts_for(run: Run, prompts: Prompts) -> Prompts:
+def prompts_for(run: Run, prompts: Prompts, role: str = "planner") -> Prompts:
     """A run goes on under the prompts that it began with, and a recording needs its own."""
-    asked = (e for e in run.events if e["event"] == "model" and e["role"] == "planner")
-    if first := next(asked, None):
-        is_old = first["messages"][0]["content"] == texts("prompts_released")["planner"]
-    else:
-        recording = getattr(run.model_for("planner"), "recording_version", None)
-        is_old = 1 in (run.state.version, recording)
-    return prompts.as_released() if is_old else prompts
+    old, name = texts("prompts_released"), "planner" if role == "planner" else "react"
+    for event in of_kind(run.events, "model"):
+        system = str(event["messages"][0]["content"]) if event["messages"] else ""
+        if system.startswith((old[name], getattr(prompts, name))):
+            return prompts.as_released() if system.startswith(old[name]) else prompts
+    recording = getattr(run.model_for(role), "recording_version", None)
+    return prompts.as_released() if 1 in (run.state.version, recording) else prompts
+
+
+def needs_released(why: ModelFailed, prompts: Prompts) -> bool:
+    """A recording of release 0.1 may hide behind a function, until it misses a request."""
+    return isinstance(why.__cause__, OldRecording) and prompts != prompts.as_released()
 
 
 def conversation(system: str, *turns: str) -> list[Message]:
@@ -100,9 +112,11 @@ def exchange(reply: str, request: str) -> list[Message]:
     return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
 
 
-def task_text(goal: str, tools: Iterable[Tool]) -> str:
-    listing = "\n".join(tool.listing() + (" [writes]" if tool.writes else "") for tool in tools)
-    return f"Tools:\n{listing}\n\nGoal: {goal}"
+def task_text(goal: str, tools: Iterable[Tool], notes: str = "", all_types: bool = False) -> str:
+    listing = "\n".join(
+        tool.listing(all_types) + (" [writes]" if tool.writes else "") for tool in tools
+    )
+    return f"Tools:\n{listing}\n\n{notes}Goal: {goal}"
 
 
 def write_answer(run: Run, prompts: Prompts, evidence: str) -> str:
@@ -111,4 +125,18 @@ def write_answer(run: Run, prompts: Prompts, evidence: str) -> str:
     reply = run.ask("answer", conversation(prompts.writer, request), role="writer")
     run.check_goal()
     text = reply.final or "(The model gave no answer. The context has the results.)"
-    return f"{text} [cut off]" if reply.cut_off else text
+    return without_false_claims(run, prompts, f"{text} [cut off]" if reply.cut_off else text)
+
+
+def without_false_claims(run: Run, prompts: Prompts, answer: str) -> str:
+    """The journal knows which writes ran, so no model has the last word on that."""
+    events = run.so_far()
+    is_scripted = of_kind(events, "model")[-1]["model"] == "scripted"  # it may be wrong on purpose
+    if is_scripted or not (prompts.false_claim and unmade_writes(answer, events)):
+        return answer
+
+    def checked(sentence: re.Match[str]) -> str:
+        tools = ", ".join(unmade_writes(sentence[0], events))
+        return prompts.false_claim.replace("{tools}", tools) if tools else sentence[0]
+
+    return re.sub(r"\S.*?(?:[.!?](?=\s)|$)", checked, answer, flags=re.MULTILINE)

@@ -4,7 +4,16 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation, task_text, write_answer
+from planexec_kit.agents.prompts import (
+    PROMPTS,
+    Prompts,
+    conversation,
+    needs_released,
+    prompts_for,
+    task_text,
+    without_false_claims,
+    write_answer,
+)
 from planexec_kit.agents.tool_calls import calls_in, step_for
 from planexec_kit.agents.turns import ACTION, NO_ACTION, Turn, is_a_call_in_words, read_turn
 from planexec_kit.errors import PlanError
@@ -14,7 +23,8 @@ from planexec_kit.plans.programs import read_notation
 from planexec_kit.runtime.events import Key, ToolCall
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.signals import Blocked, GoalChanged, NoProgress
+from planexec_kit.runtime.sending import REMINDER
+from planexec_kit.runtime.signals import Blocked, GoalChanged, ModelFailed, NoProgress
 from planexec_kit.runtime.values import arguments_for, canonical, recorded_arguments
 
 REPEATS_ALLOWED = 2  # the same call with the same outcome, once more than this, is a loop
@@ -25,12 +35,18 @@ def react(run: Run, *, prompts: Prompts = PROMPTS, native: bool = False) -> str:
 
     native: use the API's `tools` and `tool_calls`, in place of actions that are written out.
     """
+    prompts = prompts_for(run, prompts, "executor")
     loop = (
         NativeLoop(run, prompts, conversation(prompts.native, f"Goal: {run.goal}"))
         if native
         else ReactLoop(run, prompts, opening(prompts, task_text(run.goal, run.tools.values())))
     )
-    return loop.through_goal_changes(loop.answer_or_partial, prompts.react_goal_changed)
+    try:
+        return loop.through_goal_changes(loop.answer_or_partial, prompts.react_goal_changed)
+    except ModelFailed as why:
+        if loop.turns > 1 or not needs_released(why, prompts):
+            raise
+    return react(run, prompts=prompts.as_released(), native=native)
 
 
 def opening(prompts: Prompts, task: str) -> list[Message]:
@@ -75,7 +91,7 @@ class ReactLoop:
             partial_answer = write_answer(self.run, self.prompts, "\n".join(self.evidence))
             raise why.with_answer(partial_answer) from None
         self.run.check_goal()
-        return answer
+        return without_false_claims(self.run, self.prompts, answer)
 
     def through_goal_changes(self, work: Callable[[], str], news: str) -> str:
         while True:
@@ -129,7 +145,7 @@ class ReactLoop:
             [step] = read_notation(f"{request['step']} = {request['call']}").steps
             return Turn(said, action=step)
         if observation and not request:
-            fault = observation.removeprefix("Observation: FAILED: ")
+            fault = observation.removeprefix("Observation: FAILED: ").partition(REMINDER)[0]
             return Turn(said, fault=fault.removesuffix(f" {self.prompts.seen_before}"))
         return replace(turn, said=said)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation, task_text
+from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation, prompts_for, task_text
 from planexec_kit.agents.react import ReactLoop
 from planexec_kit.agents.turns import Turn
 from planexec_kit.analysis.history import Todos
@@ -17,6 +17,7 @@ TODO = PROMPTS.todo  # lesson 10 prints it
 
 def todo_agent(run: Run, *, prompts: Prompts = PROMPTS) -> str:
     """ReAct that keeps a todo list, and is not done while the list has open items."""
+    prompts = prompts_for(run, prompts, "executor")
     task = task_text(run.goal, run.tools.values())
     loop = TodoLoop(run, prompts, conversation(prompts.todo, *prompts.todo_examples, task))
     return loop.through_goal_changes(loop.answer_or_partial, prompts.todo_goal_changed)

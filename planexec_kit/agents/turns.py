@@ -18,6 +18,7 @@ FLAGS = re.IGNORECASE | re.MULTILINE
 ACTION = re.compile(rf"{LINE_START}action{COLON}", FLAGS)
 NO_ACTION = re.compile(rf"{ACTION.pattern}(?:(?:none|null|n/a)\b[^(:\n]*+|-[.* ]*+)$", FLAGS)
 ANSWER = re.compile(rf"{LINE_START}(?:final )?answer{COLON}", FLAGS)
+ANSWER_AS_ACTION = re.compile(rf"{ACTION.pattern}(?=(?:final )?answer{COLON})", FLAGS)
 BARE_CALL = re.compile(r"^[ `]*+(?:\w++ *+= *+)?\w++\(", re.MULTILINE)  # order = find(
 NEXT_LABEL = re.compile(rf"\n{LINE_START}(?:observation|thought|action|(?:final )?answer)\b", FLAGS)
 ODD_ACTION = re.compile(  # not in the form asked for: "I will pay. Action: pay(", "<tool_call>"
@@ -46,6 +47,8 @@ def read_turn(
 ) -> Turn:
     """The turn that a reply makes. An action with no name of its own is given this one."""
     text = with_calls(reply, "Action: ")
+    if prompts.programs:  # release 0.1 sent this back, and its recordings go on from there
+        text = ANSWER_AS_ACTION.sub("", text)
     answer = ANSWER.search(plain := FENCED.sub(r"\1", text))
     before = NO_ACTION.sub("", plain[: answer.start()] if answer else plain)
     if answer and not (ACTION.search(before) or BARE_CALL.search(before)):

@@ -33,8 +33,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="only react, rewoo, plan_and_execute, hybrid or one of yours",
     )
     parser.add_argument("--task", action="append", metavar="ID", help="only this task")
-    parser.add_argument("--family", action="append", help="only clear, unknown or disrupted tasks")
-    parser.add_argument(
+    parser.add_argument("--family", action="append", help="only this family, such as disrupted")
+    pools = parser.add_mutually_exclusive_group()
+    pools.add_argument(
+        "--unseen",
+        action="store_true",
+        help="use the forty tasks in worlds that no prompt was tuned on; needs a live model",
+    )
+    pools.add_argument(
         "--practice",
         action="store_true",
         help="use the ten practice tasks, on which prompts are tuned",
@@ -58,15 +64,18 @@ def main(args: argparse.Namespace) -> int:
 
 def run(args: argparse.Namespace, own: dict[str, Any]) -> int:
     from planexec_kit.course.comparison import AGENTS, compare
-    from planexec_kit.course.comparison.running import check_line_up
+    from planexec_kit.course.comparison.running import AGENTS_AND_RELEASED, check_line_up
     from planexec_kit.course.comparison.tables import report
     from planexec_kit.course.spreadsheet import write_csv
+    from planexec_kit.models import LiveModel, get_model
     from planexec_kit.scenarios import PRACTICE, TASKS
+    from planexec_kit.scenarios.unseen import UNSEEN
 
-    if args.practice and "TASKS" in own:
-        raise UsageError(f"{args.file} has TASKS of its own. Drop --practice.")
-    pool = own.get("TASKS", PRACTICE if args.practice else TASKS)
-    line_up = own.get("AGENTS", AGENTS)
+    if (args.practice or args.unseen) and "TASKS" in own:
+        option = "--practice" if args.practice else "--unseen"
+        raise UsageError(f"{args.file} has TASKS of its own. Drop {option}.")
+    pool = own.get("TASKS", UNSEEN if args.unseen else PRACTICE if args.practice else TASKS)
+    line_up = own.get("AGENTS", AGENTS_AND_RELEASED if args.unseen else AGENTS)
     check_line_up(pool, line_up)
     agents = {name: line_up[name] for name in chosen("agent", args.agent, list(line_up))}
     task_ids = chosen("task", args.task, [task.id for task in pool])
@@ -77,7 +86,12 @@ def run(args: argparse.Namespace, own: dict[str, Any]) -> int:
     if args.csv and (args.csv.is_dir() or not args.csv.parent.is_dir()):
         raise UsageError(f"Cannot write {args.csv}. Name a file in a folder that exists.")
 
-    result = compare(tasks, agents, own.get("MODEL"), folder=args.folder)
+    model = own.get("MODEL")
+    if args.unseen and model is None:
+        if LiveModel.from_env() is None:
+            raise UsageError("--unseen needs a live model. Set PLANEXEC_MODEL.")
+        model = get_model("unseen")
+    result = compare(tasks, agents, model, folder=args.folder)
     if args.csv:
         rows = result.rows()
         write_csv(args.csv, list(rows[0]), [list(row.values()) for row in rows])

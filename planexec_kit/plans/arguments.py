@@ -82,6 +82,7 @@ class Operation:
     """A value worked out from others: `invoice.amount * 1.02` has the operator "*"."""
 
     operator: str  # from BINDING or FUNCTIONS, or "index", "slice" or "format"
+    # With key=, `max` is "max by", and its operand a comprehension of [key, item] pairs.
     operands: tuple[Argument, ...]
 
     def __repr__(self) -> str:
@@ -99,9 +100,11 @@ class Operation:
                 return f"{bracketed(first, TIGHTEST)}[{inside}]"
             case "format":
                 return write_argument(first) + (f":{others[0]}" if others[0] else "")
-            case "sorted":
+            case "sorted" | "sorted by" | "min by" | "max by":
+                function, _, by = operator.partition(" ")
+                key = f", key=lambda {first.name}: {write_argument(first.item[0])}" if by else ""
                 reverse = f", reverse={write_argument(others[0])}" if others else ""
-                return f"sorted({write_argument(first)}{reverse})"
+                return f"{function}({write_argument(first.items if by else first)}{key}{reverse})"
             case _ if operator in FUNCTIONS:
                 return f"{operator}({write_argument(self.operands)[1:-1]})"
         left = bracketed(first, binding + 1 if operator in COMPARISONS else binding)
@@ -194,8 +197,8 @@ def calculates(argument: Argument) -> bool:
 
 def functions_in(argument: Argument) -> set[str]:
     """Which of `len`, `sum` and the like it uses."""
-    is_function = isinstance(argument, Operation) and argument.operator in FUNCTIONS
-    own = {argument.operator} if is_function else set()
+    own = {argument.operator.removesuffix(" by")} if isinstance(argument, Operation) else set()
+    own &= set(FUNCTIONS)
     return own.union(*map(functions_in, pieces_of(argument)))
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from itertools import islice
 from types import NoneType
@@ -12,6 +12,7 @@ from planexec_kit.errors import UsageError
 from planexec_kit.plans.annotations import fields_of, fits, kind_of, options, part_type, type_name
 from planexec_kit.plans.arguments import Argument, Operation, Ref, is_literal, write_argument
 from planexec_kit.plans.inference import (
+    NoSuchPart,
     Types,
     either,
     is_record,
@@ -21,7 +22,7 @@ from planexec_kit.plans.inference import (
 from planexec_kit.plans.lines import Line
 from planexec_kit.plans.plan import Plan, Report, Step
 from planexec_kit.plans.programs import for_tools
-from planexec_kit.plans.refusals import FUNCTIONS
+from planexec_kit.plans.refusals import FUNCTIONS, IN_A_TEXT
 from planexec_kit.plans.signature import Signature, by_name
 from planexec_kit.plans.statements import Assign, For, If, Statement, every
 
@@ -95,7 +96,7 @@ class Rehearsal:
             try:
                 self.rehearse(line, produced)
             except LookupError as error:
-                self.add(line, [("type_mismatch", str(error))])
+                self.add(line, [("type_mismatch", self.explained(error))])
                 produced[line.id] = Any
                 for inner in line.blocks:
                     self.go_through(inner, produced)
@@ -107,7 +108,7 @@ class Rehearsal:
             case Step():
                 tool = self.tools.get(line.tool or "")
                 if tool:
-                    self.add(line, handoff_faults(line, tool, produced))
+                    self.add(line, self.handoff_faults(line, tool, produced))
                     if not (line.id in self.used or tool.writes or tool.returns is NoneType):
                         unused = "gives a result that no step uses. Use or drop it."
                         self.add(line, [("unused_result", unused)])
@@ -192,6 +193,49 @@ class Rehearsal:
                 hint = hint or " Add a step that does, or write the value itself, text in quotes."
                 yield "unknown_reference", f'uses "{name}", which no earlier step produces.{hint}'
 
+    def handoff_faults(self, step: Step, tool: Signature, produced: Types) -> Iterator[Fault]:
+        """Does the tool get the arguments that it takes, each of the right type?"""
+        try:
+            arguments = tool.bind(step.args, step.kwargs)
+        except TypeError as error:
+            hint = filter_hint(step, tool) if self.programs else ""
+            yield "bad_arguments", f"{error}. Call it as {tool.usage}.{hint}"
+            return
+        for name, argument in arguments.items():
+            wanted = tool.parameters[name]
+            if (
+                isinstance(argument, Ref)
+                and not argument.path
+                and produced.get(argument.name) == wanted
+            ):
+                continue  # the usual hand-off, settled without a search
+            try:
+                annotation = type_of(argument, produced)
+            except LookupError as error:
+                yield "type_mismatch", self.explained(error)
+                continue
+            if (
+                tool.accepts(name, argument)
+                if is_literal(argument)
+                else could_fit(argument, wanted, produced)
+            ):
+                continue
+            given = write_argument(argument)[:60]
+            if isinstance(argument, Ref | Operation):
+                given += f" ({type_name(annotation)})"
+            hint = better_argument(argument, name, wanted, produced)
+            if self.programs and (fields := fitting_fields(argument, name, wanted, produced)):
+                mended = mend(step, argument, fields[0])
+                hint += f" For example, change {step.call} to {mended}."
+            needs = tool.needs(name, argument)
+            fault = f'passes {given} as "{name}", but {tool.name} needs {needs}.'
+            yield "type_mismatch", f"{fault} {hint}"
+
+    def explained(self, error: LookupError) -> str:
+        if self.programs and isinstance(error, NoSuchPart):
+            return f"{error}{where_to_find(error, self.tools)}"
+        return str(error)
+
 
 class MaybeUnset(NamedTuple):
     """In place of the type of a name that only one arm has set, or only a loop."""
@@ -247,38 +291,29 @@ def unread_problems(plan: Plan, tools: Mapping[str, Signature]) -> Iterator[Prob
             yield Problem(None, "unread_text", message)
 
 
-def handoff_faults(step: Step, tool: Signature, produced: Types) -> Iterator[Fault]:
-    """Does the tool get the arguments that it takes, each of the right type?"""
-    try:
-        arguments = tool.bind(step.args, step.kwargs)
-    except TypeError as error:
-        yield "bad_arguments", f"{error}. Call it as {tool.usage}."
-        return
-    for name, argument in arguments.items():
-        wanted = tool.parameters[name]
-        if (
-            isinstance(argument, Ref)
-            and not argument.path
-            and produced.get(argument.name) == wanted
-        ):
-            continue  # the usual hand-off, settled without a search
-        try:
-            annotation = type_of(argument, produced)
-        except LookupError as error:
-            yield "type_mismatch", str(error)
-            continue
-        if (
-            tool.accepts(name, argument)
-            if is_literal(argument)
-            else could_fit(argument, wanted, produced)
-        ):
-            continue
-        given = write_argument(argument)[:60]
-        if isinstance(argument, Ref | Operation):
-            given += f" ({type_name(annotation)})"
-        hint = better_argument(argument, name, wanted, produced)
-        needs = tool.needs(name, argument)
-        yield "type_mismatch", f'passes {given} as "{name}", but {tool.name} needs {needs}. {hint}'
+def where_to_find(missing: NoSuchPart, tools: Mapping[str, Signature]) -> str:
+    """A hint for a field that was looked for in the wrong place."""
+    key, fields = str(missing.key), fields_of(missing.annotation)
+    if not fields:
+        is_whole_text = missing.annotation is str and not getattr(missing.holder, "path", ())
+        return f" {IN_A_TEXT}" if is_whole_text else ""
+    calls = [
+        f"{tool.name}({', '.join(n for n in tool.parameters if n not in tool.defaults)})"
+        for tool in tools.values()
+        if not tool.writes and key in (*fields_of(tool.returns), type_name(tool.returns).lower())
+    ]
+    if calls:
+        return f" For the {key}, call {' or '.join(calls)}."
+    return did_you_mean(key, fields)
+
+
+def filter_hint(step: Step, tool: Signature) -> str:
+    """A model often hands a tool the test that it should make on each item of the result."""
+    fields = fields_of(part_or_any(tool.returns, 0))
+    for name in (name for name in step.kwargs if name not in tool.parameters):
+        test = f", and test item.{name} with an if in a loop" if name in fields else ""
+        return f" Delete {name}={write_argument(step.kwargs[name])[:60]}{test}."
+    return ""
 
 
 def could_fit(argument: Argument, wanted: Any, produced: Types) -> bool:
@@ -303,15 +338,25 @@ def better_argument(argument: Argument, parameter: str, wanted: Any, produced: T
     """A hint: the fields of the result given, or a recent result, that have the wanted type."""
     if not isinstance(argument, Ref):
         return "Pass a value of that type, or the name of a step that produces one."
-    fields = fields_of(type_of(argument, produced))
-    names = [name for name, annotation in fields.items() if fits(annotation, wanted)]
-    if names:
-        choices = [f"{argument}.{name}" for name in ([parameter] if parameter in names else names)]
-        return f"Pass one field of it: {' or '.join(choices)}."
+    if choices := fitting_fields(argument, parameter, wanted, produced):
+        return f"Pass one field of it: {' or '.join(map(str, choices))}."
     for name in islice(reversed(produced), RECENT):
         if produced[name] == wanted:
             return f'Did you mean "{name}"?'
     return "Add a step that produces that type."
+
+
+def fitting_fields(argument: Argument, parameter: str, wanted: Any, produced: Types) -> list[Ref]:
+    fields = fields_of(type_of(argument, produced)) if isinstance(argument, Ref) else {}
+    names = [name for name, annotation in fields.items() if fits(annotation, wanted)]
+    names = [parameter] if parameter in names else names
+    return [Ref(argument.name, (*argument.path, name)) for name in names]
+
+
+def mend(step: Step, old: Argument, new: Argument) -> str:
+    args = [new if each is old else each for each in step.args]
+    kwargs = {name: new if each is old else each for name, each in step.kwargs.items()}
+    return replace(step, args=args, kwargs=kwargs).call
 
 
 def source_of(name: str, tools: Mapping[str, Signature], produced: Types) -> str:

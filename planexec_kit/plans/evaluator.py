@@ -6,6 +6,7 @@ Nothing is passed to `eval`: a plan can do only what this file spells out.
 import dataclasses
 import operator
 from collections.abc import Callable, Mapping
+from datetime import date, datetime, time
 from enum import Enum
 from typing import Any
 
@@ -13,6 +14,30 @@ from pydantic import BaseModel
 
 from planexec_kit.plans.arguments import Argument, Comprehension, Operation, Ref, Template
 from planexec_kit.plans.bounds import Budget
+
+KEY = operator.itemgetter(0)  # of a pair of a key and its item
+
+
+def comparing(test: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    """A plan writes a date as text, so beside a date, text such as "2026-03-01" is one."""
+
+    def compare(left: Any, right: Any) -> Any:
+        if isinstance(left, str) and isinstance(right, date | time):
+            return test(*reversed(as_dates(right, left)))
+        is_dated = isinstance(left, date | time) and isinstance(right, str)
+        return test(*as_dates(left, right)) if is_dated else test(left, right)
+
+    return compare
+
+
+def as_dates(moment: date | time, text: str) -> tuple[Any, Any]:
+    if isinstance(moment, datetime) and len(text) <= len("2026-03-01"):
+        moment = moment.date()  # a text with no hour means the whole day
+    try:
+        return moment, moment.fromisoformat(text)
+    except ValueError:
+        return moment, text
+
 
 OPERATORS: dict[str, Callable[..., Any]] = {
     "+": operator.add,
@@ -23,12 +48,12 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "%": lambda left, right: divmod(left, right)[1],  # numbers only: `"%9999999d" % 1` is refused
     "negative": operator.neg,
     "not": operator.not_,
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
+    "==": comparing(operator.eq),
+    "!=": comparing(operator.ne),
+    "<": comparing(operator.lt),
+    "<=": comparing(operator.le),
+    ">": comparing(operator.gt),
+    ">=": comparing(operator.ge),
     "is": operator.is_,
     "is not": operator.is_not,
     "in": lambda item, items: item in items,
@@ -42,6 +67,11 @@ OPERATORS: dict[str, Callable[..., Any]] = {
     "max": max,
     "round": round,
     "sorted": lambda items, reverse=False: sorted(items, reverse=reverse),
+    "min by": lambda pairs: min(pairs, key=KEY)[1],
+    "max by": lambda pairs: max(pairs, key=KEY)[1],
+    "sorted by": lambda pairs, down=False: [
+        pair[1] for pair in sorted(pairs, key=KEY, reverse=down)
+    ],
 }
 
 

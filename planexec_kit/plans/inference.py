@@ -29,22 +29,35 @@ from planexec_kit.plans.arguments import (
     Template,
     write_argument,
 )
-from planexec_kit.plans.evaluator import OPERATORS
+from planexec_kit.plans.evaluator import OPERATORS, as_dates
 
 Types = dict[str, Any]  # name -> the type of its value
 
 EMPTY = list[object]  # of `[]`, until something is appended
 # To learn whether `text > number` can work, and what it gives, try it on these.
 SAMPLES: dict[Any, Any] = {
-    **{kind: kind(1) for kind in (int, float, bool, str, decimal.Decimal, datetime.timedelta)},
+    **{kind: kind(1) for kind in (int, float, bool, decimal.Decimal, datetime.timedelta)},
+    str: "2026-01-01",
     **{kind: kind(2026, 1, 1) for kind in (datetime.date, datetime.datetime)},
 }
+
+
+class NoSuchPart(LookupError):
+    def __init__(self, message: str, holder: Argument, annotation: Any, key: object) -> None:
+        super().__init__(message)
+        self.holder, self.annotation, self.key = holder, annotation, key
 
 
 def type_of(argument: Argument, produced: Types) -> Any:
     match argument:
         case Ref():
             return type_of_part(argument, produced)
+        case Operation("min by" | "max by" | "sorted by", (pairs, *others)):
+            item = item_type(pairs.items, type_of(pairs.items, produced))
+            key = type_of(pairs.item[0], produced | {pairs.name: item})
+            try_on_samples(Operation("<", (pairs.item[0],) * 2), "<", [key, key])
+            type_of(others, produced)
+            return list_of(item) if argument.operator == "sorted by" else item
         case Operation(_, operands):
             return type_of_operation(argument, [type_of(each, produced) for each in operands])
         case Template(parts):
@@ -75,13 +88,14 @@ def type_of_part(ref: Ref, produced: Types) -> Any:
 def no_such_part(whole: Argument, holder: Argument, annotation: Any, key: Any) -> LookupError:
     fields = ", ".join(fields_of(annotation))
     hint = f"Its fields are: {fields}." if fields else f"Use {holder} itself."
-    return LookupError(
-        f"uses {whole}, but {holder} ({type_name(annotation)}) has no {key!r}. {hint}"
-    )
+    message = f"uses {whole}, but {holder} ({type_name(annotation)}) has no {key!r}. {hint}"
+    return NoSuchPart(message, holder, annotation, key)
 
 
 def type_of_operation(operation: Operation, types: list[Any]) -> Any:
     first, *others = operation.operands
+    if operation.operator in ("==", "!=", "<", "<=", ">", ">="):
+        check_dates(operation, types)
     match operation.operator:
         case "and" | "or":
             return either(*types)
@@ -141,6 +155,13 @@ def is_record(kind: type) -> bool:
     return record_fields(kind) is not None and not issubclass(kind, tuple | Mapping)
 
 
+def check_dates(operation: Operation, types: list[Any]) -> None:
+    for annotation, other in zip(types, reversed(operation.operands), strict=True):
+        match [sample_of(kind) for kind in kinds_of(annotation)], other:
+            case [datetime.date() as day], str() if isinstance(as_dates(day, other)[1], str):
+                raise LookupError(f'cannot work out {operation}. Write a date as "2026-03-01".')
+
+
 def check_could_be_equal(operation: Operation, types: list[Any]) -> None:
     """`order == "paid"` is no error in Python. It is only never true."""
     for annotation, other in zip(types, reversed(operation.operands), strict=True):
@@ -162,7 +183,9 @@ def never_equal(left: type, right: type) -> bool:
     kinds = left, right
     are_known = all(kind in SAMPLES or is_record(kind) or issubclass(kind, Enum) for kind in kinds)
     are_numbers = all(issubclass(kind, NUMBERS) for kind in kinds)
-    return are_known and not (are_numbers or issubclass(left, right) or issubclass(right, left))
+    are_dates = str in kinds and any(issubclass(kind, datetime.date) for kind in kinds)
+    are_alike = are_numbers or are_dates or issubclass(left, right) or issubclass(right, left)
+    return are_known and not are_alike
 
 
 def mismatch(operation: Operation, types: list[Any]) -> str:
@@ -172,7 +195,7 @@ def mismatch(operation: Operation, types: list[Any]) -> str:
     if fields := [f"{value}.{name}" for value, each in given for name in fields_of(each)]:
         hint = f"Use one field: {', '.join(fields)}."
     elif any(issubclass(kind, datetime.date) for kind in kinds):
-        hint = 'To compare a date with text, write f"{the_date}" < "2026-03-01".'
+        hint = 'Compare a date with a date, as in day < "2026-03-01".'
     elif any(issubclass(kind, Enum) for kind in kinds):
         hint = "Use its .value."
     return f"which is given {' and '.join(map(type_name, types))}. {hint}"

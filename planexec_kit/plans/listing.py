@@ -37,6 +37,7 @@ class Listing:
     """Spells the types of one tool. A record's fields are given once, where it first comes."""
 
     records: bool = True  # whether to give the fields of an argument that is a record
+    all_types: bool = False  # whether to give the type of each plain field of a result
     notes: dict[str, str] = dataclasses.field(default_factory=dict)  # what is said of each field
     taken: set[type] = dataclasses.field(default_factory=set)
     returned: set[type] = dataclasses.field(default_factory=set)
@@ -74,8 +75,8 @@ class Listing:
         declared = self.fields(kind, self.returned) if kind else {}
         if kind in self.taken and not any(field.alias for field in declared.values()):
             return type_name(annotation)  # an argument has just given its fields
-        fields = [  # a field's type is given only where a plan must know it to use the field
-            f"{name}: {self.result(held)}" if is_compound(held) else name
+        fields = [
+            f"{name}: {self.result(held)}" if self.all_types or is_compound(held) else name
             for name, held in fields_of(annotation).items()
             if name in declared
         ]

@@ -28,12 +28,13 @@ from planexec_kit.plans.formats import unused
 from planexec_kit.plans.lines import FORMAT, MAX_DEPTH, TEMPLATE, TOO_DEEP, split_lines
 from planexec_kit.plans.notation import Reader, parse, refuse
 from planexec_kit.plans.plan import UNNAMED, Plan, Report, Step, steps_in
-from planexec_kit.plans.refusals import instead_of
+from planexec_kit.plans.refusals import BAD_KEY, instead_of
 from planexec_kit.plans.statements import Assign, For, If, Statement, every
 
 REPORTS = ("report", "print")
 BUILTINS = frozenset((*FUNCTIONS, *REPORTS))  # each means the tool of that name, if there is one
 ARGUMENTS = {"len": (1, 1), "sorted": (1, 1), "sum": (1, 2), "round": (1, 2)}  # fewest and most
+TAKE_A_KEY = ("min", "max", "sorted")
 MAX_ARMS = 50  # of branches and loops inside each other, counting each elif
 SIGNS: dict[type[ast.AST], str] = {
     ast.Add: "+",
@@ -274,8 +275,14 @@ class ProgramReader(Reader):
             case ast.Call(ast.Name(id=name), given, keywords) if self.is_function(name):
                 fewest, most = ARGUMENTS.get(name, (1, len(given)))
                 options = [k.value for k in keywords if (name, k.arg) == ("sorted", "reverse")]
+                keys = [k.value for k in keywords if k.arg == "key" and name in TAKE_A_KEY]
                 if fewest <= len(given) <= most and len(options) == len(keywords):
                     return operation(name, *given, *options)
+                if len(given) == len(keys) == len(keywords) - len(options) == 1:
+                    pairs_of = keyed(given[0], keys[0])
+                    if self.calls_a_tool(keys):
+                        return self.argument(by_first(name, pairs_of, keywords), depth + 1)
+                    return operation(f"{name} by", pairs_of, *options)
             case ast.Call(ast.Name(id=name)) if name in self.builtins:
                 hoisted = new_name(f"{name}_result", self.taken)
                 self.assign(hoisted, node)
@@ -350,6 +357,25 @@ def parts_of_comprehension(node: ast.expr) -> tuple[ast.expr, str, ast.expr, lis
             if isinstance(loop.target, ast.Name) and is_name(loop.target.id) and not loop.is_async:
                 return item, loop.target.id, loop.iter, loop.ifs
     raise PlanError(instead_of(node))
+
+
+def keyed(items: ast.expr, key: ast.expr) -> ast.ListComp:
+    """`key=lambda x: x.day`, as `[[x.day, x] for x in items]`."""
+    match key:
+        case ast.Lambda(ast.arguments([], [ast.arg(name)], None, [], _, None, []), body):
+            loop = ast.comprehension(ast.Name(name), items, [], 0)
+            return ast.ListComp(ast.List([body, ast.Name(name)]), [loop])
+    raise PlanError(BAD_KEY)
+
+
+def by_first(function: str, pairs: ast.expr, keywords: list[ast.keyword]) -> ast.expr:
+    """A key that calls a tool needs a loop of steps. So collect the pairs, then go by those."""
+    first, second = (ast.parse(text, mode="eval").body for text in ("lambda p: p[0]", "p[1]"))
+    others = [keyword for keyword in keywords if keyword.arg != "key"]
+    call = ast.Call(ast.Name(function), [pairs], [ast.keyword("key", first), *others])
+    if function == "sorted":
+        return ast.ListComp(second, [ast.comprehension(ast.Name("p"), call, [], 0)])
+    return ast.Subscript(call, ast.Constant(1))
 
 
 def is_singleton(node: Any) -> bool:

@@ -5,9 +5,9 @@ import ast
 WITH_AN_IF = "Put the rest of the loop's body under an if."
 ONE_NAME = "Give one plain name to each value, and read its parts as item.field or item[0]."
 COLLECT = "Collect values in a list: names = [], then names.append(value)."
-AS_IT_IS = "Call a tool by its plain name, or use the value as it is."
-WHOLE_TEXT = "It cannot take a text apart. Report the whole text: the answer is read from it."
-NO_KEY = "takes no key. Use it on the values, as in max([i.amount for i in items]), then filter."
+IN_A_TEXT = "For a value that a text gives, write name = ...  # which value. You are then shown it."
+WHOLE_TEXT = f"It cannot take a text apart. For the answer, report the whole text. {IN_A_TEXT}"
+BAD_KEY = "write the key as in key=lambda item: item.amount."
 
 STATEMENTS = {
     "while": "a plan has no while. Go through a list: for item in items:",
@@ -70,12 +70,15 @@ def instead_of(node: ast.AST) -> str:
         case ast.stmt():
             return for_keyword(ast.unparse(node).split()[0].rstrip(":"))
         case ast.Call(ast.Attribute(attr=method)):
-            other = WHOLE_TEXT if hasattr(str, method) else AS_IT_IS
+            other = (
+                WHOLE_TEXT
+                if hasattr(str, method)
+                else f"If {method} is a tool, call it by that plain name, with nothing before it."
+            )
             advice = METHODS.get(method, other)
             return f"a plan calls no method but append. {advice}"
-        case ast.Call(ast.Name(id=name), _, keywords):
-            has_key = any(keyword.arg == "key" for keyword in keywords)
-            return f"{name} {NO_KEY}" if has_key else f"write it plainly, as {name}(items)."
+        case ast.Call(ast.Name(id=name)):
+            return f"write it plainly, as {name}(items)."
         case ast.BinOp(op=ast.MatMult()):
             return f'this is text. Put it in quotes: "{ast.unparse(node).replace(" ", "")[:60]}".'
         case ast.BinOp() | ast.UnaryOp():

@@ -131,13 +131,15 @@ class Signature:
         ]
         return f"{self.name}({', '.join(parameters)})"
 
-    def listing(self) -> str:
-        """The line that a model is shown: all that it needs for a right call."""
-        return self._listing
+    def listing(self, all_types: bool = False) -> str:
+        """The line that a model is shown. A planner sees no results, so it needs all the types."""
+        return self._listings[all_types]
 
     @cached_property
-    def _listing(self) -> str:
-        listing = Listing(notes=self.notes())
+    def _listings(self) -> list[str]:
+        return [self.listed_by(Listing(True, each, self.notes())) for each in (False, True)]
+
+    def listed_by(self, listing: Listing) -> str:
         line = f"{self.call_with(listing.argument, written)} -> {listing.result(self.returns)}"
         notes = [f"{about}: {note}" for about, note in listing.notes.items()]
         comment = as_sentences([self.whole_description(), *notes])

@@ -17,7 +17,7 @@ from planexec_kit.plans.arguments import (
 )
 
 INDENT = "    "
-PICKS = ("and", "or", "if", "min", "max")  # these give one of their operands
+PICKS = ("and", "or", "if", "min", "max", "min by", "max by")  # these give an operand or an item
 
 
 class Statement:

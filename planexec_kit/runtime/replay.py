@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import asdict, dataclass
+from itertools import product
 from typing import Any
 
 from planexec_kit.errors import OldRecording, UsageError
@@ -125,7 +126,8 @@ class Replay:
     def send(
         self, model: Model | None, messages: list[Message], tools: Sequence[dict[str, Any]]
     ) -> tuple[list[Message], Reply]:
-        sent = as_sent(messages, self.state.goals[self.goal_number])
+        is_cached = getattr(model, "source", None) in ("live", "recorded")
+        sent = as_sent(messages, self.state.goals[self.goal_number], is_cached)
         try:
             return sent, call_model(model, sent, tools)
         except ModelFailed as why:
@@ -155,10 +157,11 @@ class Replay:
     def wordings(self, messages: list[Message]) -> Iterator[list[Message]]:
         """As it is sent now, as release 0.1 sent it, and under each budget that the run has had."""
         goal = self.state.goals[self.goal_number]
-        yield as_sent(messages, goal)
+        yield from (as_sent(messages, goal, is_cached) for is_cached in (True, False))
         yield self.shown.as_released(messages, self.tools.values())
         earlier = {Limits(**go["limits"]).result_chars for go in of_kind(self.journal.events, "go")}
-        yield from (as_sent(self.shown.under(budget, messages), goal) for budget in earlier)
+        for budget, is_cached in product(earlier, (True, False)):
+            yield as_sent(self.shown.under(budget, messages), goal, is_cached)
 
     def without_types(self, messages: list[Message]) -> list[str]:
         """A tool's annotation may be mended during a run, though every prompt lists it."""

@@ -12,6 +12,7 @@ from planexec_kit.runtime.tools import Tool
 from planexec_kit.runtime.values import as_data, show
 
 LONG_REQUEST = 8_000  # bytes. With a reply, a longer one may not fit a context of 4,096 tokens.
+REMINDER = "\n\nThe user's goal, in case the start of the talk is lost: "
 MOST_CHARACTERS_A_TOKEN = 6  # plain English has 4 or 5
 MOST_FIELDS = 30  # named in the note on a cut
 
@@ -90,19 +91,28 @@ def reworded(messages: list[Message], words: Mapping[str, str]) -> list[Message]
     return messages
 
 
-def as_sent(messages: list[Message], goal: str) -> list[Message]:
-    """The conversation, made safe for servers that drop its middle or refuse an empty turn."""
+def as_sent(messages: list[Message], goal: str, is_cached: bool) -> list[Message]:
+    """The conversation, made safe for servers that drop its middle or refuse an empty turn.
+
+    Past its context, Ollama keeps the system message and the newest ones, and says nothing. So the
+    goal is said again. A server would have to read everything afresh if the start changed, so it
+    gets that in the late messages. A script reads those, so it gets it in the system message.
+    """
     sent, line = [dict(message) for message in messages], f"Goal: {goal}"
+    length, was_said, at_risk = 0, False, []
     for message in sent:
         if message["role"] == "assistant" and not message.get("tool_calls"):
             is_empty = not str(message["content"] or "").strip()
             message["content"] = "(nothing)" if is_empty else message["content"]
-    texts = [str(message["content"]) for message in sent]
-    # Past its context, Ollama keeps the system message and the newest ones, and says nothing.
-    is_long = sum(len(text.encode(errors="replace")) for text in texts) > LONG_REQUEST
-    is_at_risk = is_long and line not in texts[-1] and any(line in text for text in texts[1:])
-    if is_at_risk and sent[0]["role"] == "system":
-        sent[0]["content"] += f"\n\nThe user's goal, in case the start of the talk is lost: {goal}"
+        text = str(message["content"])
+        length += len(text.encode(errors="replace"))
+        if message["role"] in ("user", "tool"):
+            at_risk += [message] if length > LONG_REQUEST and was_said and line not in text else []
+            was_said |= line in text
+    if at_risk and not is_cached:
+        at_risk = sent[:1] if sent[0]["role"] == "system" and at_risk[-1] is sent[-1] else []
+    for message in at_risk:
+        message["content"] = f"{message['content']}{REMINDER}{goal}"
     return sent
 
 

@@ -58,7 +58,8 @@ def test_a_clean_run_is_two_model_calls(agent):
 
 def test_rewoo_reports_a_failure_and_does_not_replan():
     run = Till().run(roles=roles(BLOCKED_PLAN, REPLAN)).go(rewoo)
-    assert (run.status, run.answer, asked(run)) == ("failed", REPORT, 1)
+    assert (run.status, asked(run)) == ("failed", 1)
+    assert "the work of post," in run.answer
     assert "FAILED" in last_told(run, "answer")
 
 
@@ -156,7 +157,7 @@ def test_a_person_reviews_and_a_bad_edit_is_asked_about_again():
 def test_a_missing_fact_is_asked_for_and_never_guessed(answer, status):
     run, _ = planned('order = find("A-1")\nwhere = address("A-1")', {"FAILED": "DONE"})
     run.decide("fact:1/where", answer).go()
-    assert (run.status, run.answer) == (status, REPORT)
+    assert (run.status, "the work of charge, post" in run.answer) == (status, True)
     assert run.context.get("where") == (answer if status == "done" else None)
 
 

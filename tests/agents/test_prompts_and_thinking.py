@@ -1,5 +1,5 @@
 import pytest
-from till import AGENTS, ANSWER, CHARGE, FIND, REPORT, Till, roles, says
+from till import AGENTS, CHARGE, FIND, Till, roles, says
 
 from planexec_kit import KitError, Prompts, plan_and_execute, react, rewoo, with_review
 from planexec_kit.analysis import history
@@ -22,12 +22,12 @@ def test_only_the_final_text_counts_in_every_role(form):
     till = Till()
     models = roles(
         form.format('paid = charge("A-1", 40)', 'order = find("A-1")'),
-        moves=[form.format(CHARGE, FIND), form.format("Answer: 99", ANSWER)],
+        moves=[form.format(CHARGE, FIND), form.format("Answer: 99", "Answer: It is 40.")],
         review=form.format("Verdict: FAIL", "Verdict: PASS"),
-    ) | {"writer": says(form.format("Say 99?", REPORT))}
+    ) | {"writer": says(form.format("Say 99?", "It is 40."))}
     for agent in (rewoo, react):
         run = till.run(roles=models).go(with_review, agent, criteria=["It is right."])
-        assert (run.status, run.answer.removeprefix("Hmm.").strip()) == ("done", REPORT)
+        assert (run.status, run.answer.removeprefix("Hmm.").strip()) == ("done", "It is 40.")
     assert till.log == ["find A-1", "find A-1"]
 
 
@@ -43,7 +43,7 @@ def test_every_system_prompt_and_example_can_be_replaced(name):
         run.decide(run.pending.key, "approve").go()
     requests = history.requests(run.events).values()
     assert (run.status, {messages[0]["content"] for messages in requests}) == ("done", {"Mine."})
-    assert "read_slip" not in str(requests)
+    assert "find_book" not in str(requests)
 
 
 @pytest.mark.parametrize(

@@ -119,8 +119,8 @@ def test_an_answer_keeps_its_own_words(answer):
 )
 def test_an_odd_attempt_is_neither_made_nor_believed(attempt):
     till = Till()
-    run = till.run(roles=roles(moves=[FIND, f"{attempt}\nAnswer: made up", ANSWER])).go(react)
-    assert (f"Answer: {run.answer}", len(outcomes(run))) == (ANSWER, 1)
+    run = till.run(roles=roles(moves=[FIND, f"{attempt}\nAnswer: made up", "Answer: 40"])).go(react)
+    assert (run.answer, len(outcomes(run))) == ("40", 1)
 
 
 def test_it_makes_the_first_of_several_calls_and_remembers_only_that():

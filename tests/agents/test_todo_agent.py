@@ -104,8 +104,8 @@ def test_an_item_ticked_off_with_no_tool_result_stays_unverified():
     run = work(
         todos([], ["Pay"], ["Run the tests"]), CHARGE, todos(["Pay", "Run the tests"]), ANSWER
     )
-    unposted, unticked = evidence(run.events).findings
-    assert "reports what post does" in unposted.text
+    [unticked] = evidence(run.events).findings
+    assert "the work of post," in run.answer
     assert '"Run the tests" is unverified' in unticked.text
 
 

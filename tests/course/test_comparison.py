@@ -256,6 +256,16 @@ def test_the_command_filters_prints_and_writes_rows(monkeypatch, capsys, tmp_pat
     assert [path.name for path in tmp_path.iterdir()] == ["runs.csv"]
 
 
+def test_the_unseen_tasks_are_also_put_to_the_released_prompts(capsys, tmp_path):
+    own = "from planexec_kit.models import ScriptedModel\nMODEL = ScriptedModel({}, 'Answer: no')"
+    (tmp_path / "mine.py").write_text(own, encoding="utf-8")
+    words = ["mine.py", "--unseen", "--family", "list", "--csv", "runs.csv"]
+    assert main(["compare", *words]) == 0
+    with (tmp_path / "runs.csv").open(encoding="utf-8", newline="") as file:
+        agents = [row["agent"] for row in csv.DictReader(file)]
+    assert agents == ["react", "rewoo", "plan_and_execute", "hybrid", "released"] * 10
+
+
 def test_the_command_shows_progress_on_stderr_when_live(monkeypatch, capsys):
     monkeypatch.setattr(running, "get_model", lambda name: Counted())
     assert main(["compare", "--practice", "--task", "refund", "--markdown"]) == 0
@@ -268,6 +278,7 @@ def test_the_command_shows_progress_on_stderr_when_live(monkeypatch, capsys):
     ("words", "cause"),
     [
         (["--agent", "nobody"], "rewoo"),
+        (["--unseen"], "PLANEXEC_MODEL"),
         (["--task", "nothing"], "sold-out"),
         (["--family", "hard"], "disrupted"),
         (["--task", "sold-out", "--family", "clear"], "--family"),

@@ -2,6 +2,7 @@
 
 import ast
 from dataclasses import dataclass
+from datetime import date, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal
@@ -9,7 +10,7 @@ from typing import Literal
 import pytest
 
 import planexec_kit
-from planexec_kit import Plan, PlanError, check_plan, parse_plan, tool
+from planexec_kit import Plan, PlanError, Run, check_plan, execute, parse_plan, tool
 
 
 @dataclass
@@ -65,7 +66,7 @@ def test_a_numbered_plan_keeps_its_blocks():
         (f'{LOOP}refund(o.get("total"))', "record.field"),
         (f"{LOOP}o.total = 0", "names.append(value)"),
         ("for n, o in orders():\n    refund(1)", "with one name"),
-        ("top = max(orders(), key=lambda o: o.total)", "max([i.amount for i in items])"),
+        ("top = max(orders(), key=lambda a, b: a)", "key=lambda item: item.amount"),
         (f"{LOOP}refund(o.total ** 9)", "only with + - * /"),
         (f"{LOOP}refund(o.__class__)", "not a field"),
         (f"{LOOP}only if it is late\n    refund(1)", "Line 2"),
@@ -157,3 +158,48 @@ def test_a_text_that_no_member_of_an_enum_has_can_never_match(word, kinds):
 
     plan = parse_plan(f'if tier() == "{word}":\n    refund(1)')
     assert [problem.kind for problem in check_plan(plan, [tier, refund])] == kinds
+
+
+@dataclass
+class Visit:
+    day: date
+    at: datetime
+
+
+@tool
+def visit() -> Visit:
+    return Visit(date(2026, 5, 31), datetime(2026, 5, 31, 14, 30))
+
+
+@pytest.mark.parametrize(
+    ("test", "holds"),
+    [
+        ('v.day == "2026-05-31"', True),
+        ('"2026-06-01" > v.day', True),
+        ('"2026-05-01" <= v.day < "2026-05-31"', False),
+        ('v.at <= "2026-05-31"', True),
+        ('v.at > "2026-05-31"', False),
+        ('v.at > "2026-05-31T14:00"', True),
+    ],
+)
+def test_text_beside_a_date_is_a_date(test, holds):
+    plan = parse_plan(f"v = visit()\nreport({test})")
+    assert Run("Compare", [visit]).go(execute, plan).answer is holds
+
+
+@pytest.mark.parametrize(
+    ("text", "hint"),
+    [
+        ('v = visit()\nreport(v.day == "31 May")', 'Write a date as "2026-03-01"'),
+        ("v = visit()\nreport(v.total)", "For the total, call get(order_id)."),
+        (f"{ONE}report(o.note)", 'Did you mean "notes"?'),
+        ("said = refund(1)\nreport(said.number)", "write name = ..."),
+        ("report(orders(total=5))", "Delete total=5, and test item.total with an if"),
+        (f"{ONE}refund(o)", "change refund(o) to refund(o.total)"),
+        ("report(max(orders(), key=lambda o: o.price))", "has no 'price'"),
+        ("report(max(orders(), key=lambda o: o.total).price)", "has no 'price'"),
+    ],
+)
+def test_a_problem_says_what_to_write(text, hint):
+    [problem] = [p for p in check_plan(parse_plan(text), [*TOOLS, visit]) if p.blocking]
+    assert hint in str(problem)

@@ -65,6 +65,7 @@ class Writer:
             ),
             *("len(L)", "sum(L)", "max(L + [N])", "min(N, N)", "round(N / 3)", "(L + [1])[-1]"),
             *("(N if T else N)", "(N or N)", "(N and N)", "sum(v for v in L if v > 1)"),
+            *("max(L + [1], key=lambda v: v % 3)", "min((L + [1])[:3], key=lambda a: N)"),
         )
 
     def numbers(self, depth=0):
@@ -73,6 +74,7 @@ class Writer:
             ["xs", "ys", "[1, 2]", *(f"{record}.tags" for record in self.records)],
             *("[N, N]", "(L)[1:]", "(L)[:2]", "sorted(L)", "sorted(L, reverse=1)", "(L + L)"),
             *("[v + N for v in L]", "[a for a in (L)[:3] if T]", "[r.id for r in rows(N)]"),
+            *("sorted(L, key=lambda v: v % 2, reverse=1)", "sorted((L)[:3], key=lambda b: N)"),
         )
 
     def test(self, depth=0):

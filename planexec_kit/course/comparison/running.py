@@ -7,6 +7,7 @@ from collections.abc import Generator, Iterable, Mapping, Sequence
 from concurrent.futures import Executor, wait
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import MappingProxyType
@@ -14,6 +15,7 @@ from types import MappingProxyType
 from tqdm import tqdm
 
 from planexec_kit.agents import hybrid, plan_and_execute, react, rewoo
+from planexec_kit.agents.prompts import Prompts
 from planexec_kit.course.comparison.results import Comparison
 from planexec_kit.course.comparison.trial import Trial
 from planexec_kit.errors import JournalError, ModelError, UsageError
@@ -35,6 +37,7 @@ AGENTS: Mapping[str, Agent] = MappingProxyType(
         "hybrid": hybrid,
     }
 )
+AGENTS_AND_RELEASED = {**AGENTS, "released": partial(plan_and_execute, prompts=Prompts.released())}
 LIMITS = Limits(model_calls=14)
 LIVE_FOLDER = "planexec-runs"
 
