@@ -138,7 +138,7 @@ class Planner:
         found = ["Already looked up:", *findings] if findings else []
         notes = faults and f"{self.prompts.fresh_start}\n{faults}\n\n"
         task = [
-            task_text(self.run.goal, self.run.tools.values(), notes, self.prompts.programs),
+            task_text(self.run.goal, self.run.tools.values(), notes),
             *found,
             self.prompts.plan_request,
         ]

@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from planexec_kit.analysis.claims import unmade_writes
+from planexec_kit.analysis.claims import plainly_unmade_writes
 from planexec_kit.errors import OldRecording, UsageError
 from planexec_kit.runtime.events import of_kind
 from planexec_kit.runtime.model import Message
@@ -112,10 +112,8 @@ def exchange(reply: str, request: str) -> list[Message]:
     return [{"role": "assistant", "content": reply}, {"role": "user", "content": request}]
 
 
-def task_text(goal: str, tools: Iterable[Tool], notes: str = "", all_types: bool = False) -> str:
-    listing = "\n".join(
-        tool.listing(all_types) + (" [writes]" if tool.writes else "") for tool in tools
-    )
+def task_text(goal: str, tools: Iterable[Tool], notes: str = "") -> str:
+    listing = "\n".join(tool.listing() + (" [writes]" if tool.writes else "") for tool in tools)
     return f"Tools:\n{listing}\n\n{notes}Goal: {goal}"
 
 
@@ -132,11 +130,11 @@ def without_false_claims(run: Run, prompts: Prompts, answer: str) -> str:
     """The journal knows which writes ran, so no model has the last word on that."""
     events = run.so_far()
     is_scripted = of_kind(events, "model")[-1]["model"] == "scripted"  # it may be wrong on purpose
-    if is_scripted or not (prompts.false_claim and unmade_writes(answer, events)):
+    if is_scripted or not (prompts.false_claim and plainly_unmade_writes(answer, events)):
         return answer
 
     def checked(sentence: re.Match[str]) -> str:
-        tools = ", ".join(unmade_writes(sentence[0], events))
+        tools = ", ".join(plainly_unmade_writes(sentence[0], events))
         return prompts.false_claim.replace("{tools}", tools) if tools else sentence[0]
 
     return re.sub(r"\S.*?(?:[.!?](?=\s)|$)", checked, answer, flags=re.MULTILINE)

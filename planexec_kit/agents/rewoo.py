@@ -18,6 +18,6 @@ def rewoo(
     try:
         planner.carry_out(progress.plan.body)
     except Blocked:
-        partial_answer = write_answer(run, prompts, planner.results.final())
+        partial_answer = write_answer(run, planner.prompts, planner.results.final())
         raise Failed(progress.why_blocked, partial_answer) from None
-    return write_answer(run, prompts, planner.results.final())
+    return write_answer(run, planner.prompts, planner.results.final())

@@ -68,6 +68,17 @@ def unmade_writes(text: str, events: Events) -> list[str]:
     return unmade
 
 
+def plainly_unmade_writes(text: str, events: Events) -> list[str]:
+    """Fewer: "It is sent" may mean a `notify` that ran, not a `send_voucher` never tried."""
+    tried = {call["tool"] for call in of_kind(events, "result")}
+    wrote = any(call["writes"] for call in successes(events))
+    return [
+        name
+        for name in unmade_writes(text, events)
+        if name in tried or not wrote or name_parts(name)[1] in text.casefold()
+    ]
+
+
 def name_parts(name: str) -> tuple[str, str]:
     """A tool's verb and its noun, if it has one: "send" and "email", also from sendEmail."""
     verb, *rest = re.findall(r"[^\W_][^\W_A-Z]*", name.lower() if name.isupper() else name) or [""]

@@ -30,6 +30,7 @@ from planexec_kit.plans.arguments import (
     write_argument,
 )
 from planexec_kit.plans.evaluator import OPERATORS, as_dates
+from planexec_kit.plans.refusals import DATE
 
 Types = dict[str, Any]  # name -> the type of its value
 
@@ -159,7 +160,7 @@ def check_dates(operation: Operation, types: list[Any]) -> None:
     for annotation, other in zip(types, reversed(operation.operands), strict=True):
         match [sample_of(kind) for kind in kinds_of(annotation)], other:
             case [datetime.date() as day], str() if isinstance(as_dates(day, other)[1], str):
-                raise LookupError(f'cannot work out {operation}. Write a date as "2026-03-01".')
+                raise LookupError(f"cannot work out {operation}. {DATE}")
 
 
 def check_could_be_equal(operation: Operation, types: list[Any]) -> None:

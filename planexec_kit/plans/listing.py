@@ -1,6 +1,7 @@
 """Types as a model is told them: allowed values, bounds and fields, in few words."""
 
 import dataclasses
+import datetime
 import enum
 import types
 from contextlib import suppress
@@ -28,6 +29,7 @@ BOUNDS = {  # by their keywords in a JSON schema
     "maxItems": "at most {} items",
     "uniqueItems": "no item twice",
 }
+DATES = (datetime.date, datetime.datetime)
 EMPTY: tuple[object, ...] = (list, dict)  # factories whose value is known beforehand
 LEFT_OUT = Field(default_factory=object)  # of a key that a TypedDict need not have
 
@@ -37,7 +39,6 @@ class Listing:
     """Spells the types of one tool. A record's fields are given once, where it first comes."""
 
     records: bool = True  # whether to give the fields of an argument that is a record
-    all_types: bool = False  # whether to give the type of each plain field of a result
     notes: dict[str, str] = dataclasses.field(default_factory=dict)  # what is said of each field
     taken: set[type] = dataclasses.field(default_factory=set)
     returned: set[type] = dataclasses.field(default_factory=set)
@@ -75,8 +76,8 @@ class Listing:
         declared = self.fields(kind, self.returned) if kind else {}
         if kind in self.taken and not any(field.alias for field in declared.values()):
             return type_name(annotation)  # an argument has just given its fields
-        fields = [
-            f"{name}: {self.result(held)}" if self.all_types or is_compound(held) else name
+        fields = [  # a field's type is given only where a plan must know it to use the field
+            f"{name}: {self.result(held)}" if is_compound(held) else name
             for name, held in fields_of(annotation).items()
             if name in declared
         ]
@@ -95,8 +96,8 @@ class Listing:
 def is_compound(annotation: Any) -> bool:
     if get_origin(annotation) in (Union, types.UnionType):
         return any(map(is_compound, get_args(annotation)))
-    is_enum = isinstance(annotation, enum.EnumType)
-    return is_enum or bool(get_args(annotation) or fields_of(annotation))
+    is_special = isinstance(annotation, enum.EnumType) or annotation in DATES
+    return is_special or bool(get_args(annotation) or fields_of(annotation))
 
 
 def put_together(origin: Any, parts: list[str]) -> str:

@@ -7,6 +7,7 @@ ONE_NAME = "Give one plain name to each value, and read its parts as item.field 
 COLLECT = "Collect values in a list: names = [], then names.append(value)."
 IN_A_TEXT = "For a value that a text gives, write name = ...  # which value. You are then shown it."
 WHOLE_TEXT = f"It cannot take a text apart. For the answer, report the whole text. {IN_A_TEXT}"
+DATE = 'Write a date as text, such as "2026-03-01".'
 BAD_KEY = "write the key as in key=lambda item: item.amount."
 
 STATEMENTS = {
@@ -34,6 +35,7 @@ METHODS = {
     "get": 'Read a field as record.field or record["field"].',
     "join": "Pass the list itself, or put it in an f-string.",
     "format": 'Write an f-string: f"Order {order.id}".',
+    **dict.fromkeys(("date", "datetime", "fromisoformat", "strptime"), DATE),
     "count": "Write len([item for item in items if ...]).",
     **dict.fromkeys(("items", "keys", "values"), "Write `for key in table:`, and use table[key]."),
     **dict.fromkeys(("startswith", "endswith", "find"), 'Write "word" in text, or text[:4].'),
@@ -46,6 +48,7 @@ FUNCTIONS = {  # Python's own, which the checklist meets as unknown tools
     "abs": "Write max(value, -value).",
     "any": "Write len([item for item in items if ...]) > 0.",
     "all": "Write len([item for item in items if not ...]) == 0.",
+    **dict.fromkeys(("date", "datetime"), DATE),
     "next": "Write [item for item in items if ...][0].",
     **dict.fromkeys(("range", "enumerate", "zip"), "Go through the list: for item in items:"),
     **dict.fromkeys(("filter", "map"), "Write [item for item in items if ...]."),

@@ -131,15 +131,13 @@ class Signature:
         ]
         return f"{self.name}({', '.join(parameters)})"
 
-    def listing(self, all_types: bool = False) -> str:
-        """The line that a model is shown. A planner sees no results, so it needs all the types."""
-        return self._listings[all_types]
+    def listing(self) -> str:
+        """The line that a model is shown: all that it needs for a right call."""
+        return self._listing
 
     @cached_property
-    def _listings(self) -> list[str]:
-        return [self.listed_by(Listing(True, each, self.notes())) for each in (False, True)]
-
-    def listed_by(self, listing: Listing) -> str:
+    def _listing(self) -> str:
+        listing = Listing(notes=self.notes())
         line = f"{self.call_with(listing.argument, written)} -> {listing.result(self.returns)}"
         notes = [f"{about}: {note}" for about, note in listing.notes.items()]
         comment = as_sentences([self.whole_description(), *notes])

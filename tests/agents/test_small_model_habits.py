@@ -39,6 +39,13 @@ def test_an_answer_keeps_only_the_writes_that_ran(agent, replies, bouncing):
     assert run.answer == (said.replace("I reminded c1.", left_out) if bouncing else said)
 
 
+@pytest.mark.parametrize(("said", "stays"), [("It is sent.", True), ("I sent a voucher.", False)])
+def test_a_verb_that_may_mean_a_write_that_ran_stays(said, stays):
+    voucher = tool(lambda: "V-1", name="send_voucher", writes=True)
+    run = Run("Remind c1", [*Billing().tools, voucher], saying(REMIND, said), writes="allow")
+    assert (run.go(rewoo).answer == said) is stays
+
+
 def test_a_script_may_claim_what_it_likes_and_so_may_a_model_if_asked():
     script, model = ScriptedModel({}, "Answer: I phoned c1."), saying("Answer: I phoned c1.")
     assert Billing().run(script).go(react).answer == "I phoned c1."
@@ -94,13 +101,6 @@ def test_a_name_set_twice_beside_a_branch_does_not_stop_a_plain_replan():
     world = Billing(bouncing=["c1"])
     world.run(saying(plan, "phone(name)", "Done.")).go(plan_and_execute)
     assert world.writes == [("phone", "c1")]
-
-
-def test_only_the_planner_is_told_each_fields_type():
-    planned = Billing().run(saying(REMIND, "Done.")).go(rewoo)
-    reacted = Billing().run(saying("Answer: No.")).go(react)
-    assert "Invoice(id: int, amount: float" in sent(planned, "planner/1")[-1]["content"]
-    assert "Invoice(id, amount" in sent(reacted, "turn1")[-1]["content"]
 
 
 def test_an_answer_written_as_an_action_is_an_answer():

@@ -190,7 +190,8 @@ def test_text_beside_a_date_is_a_date(test, holds):
 @pytest.mark.parametrize(
     ("text", "hint"),
     [
-        ('v = visit()\nreport(v.day == "31 May")', 'Write a date as "2026-03-01"'),
+        ('v = visit()\nreport(v.day == "31 May")', "Write a date as text"),
+        ("report(date(2026, 5, 31))", "Write a date as text"),
         ("v = visit()\nreport(v.total)", "For the total, call get(order_id)."),
         (f"{ONE}report(o.note)", 'Did you mean "notes"?'),
         ("said = refund(1)\nreport(said.number)", "write name = ..."),
