@@ -193,7 +193,7 @@ def test_json_ids_stay_distinct_and_unknown_dependencies_are_kept():
         (f'{A}\n{{"steps": ["Pay"]}}', 2, "both calls and a JSON plan"),
         ("a = find(find_customer(ann@example.com).id)", 1, "Put it in quotes"),
         ("a = os.system('x')", 1, "no method but append"),
-        ("a = read()\nreport(a.split(' ')[4])", 2, "Report the whole text"),
+        ("a = read()\nreport(a.split(' ')[4])", 2, "report the whole text"),
         ("a = f(b.__class__)", 1, "starts with _"),
         ("a = f(b << 1)", 1, "calculates only with"),
         ("a = f(**b)", 1, "do not use"),

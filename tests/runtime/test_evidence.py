@@ -4,7 +4,7 @@ from unittest.mock import Mock
 import pytest
 from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, POST, PRICED, Till, roles, start
 
-from planexec_kit import Run, execute, hybrid, parse_plan, plan_and_execute, react, tool
+from planexec_kit import Prompts, Run, execute, hybrid, parse_plan, plan_and_execute, react, tool
 from planexec_kit.analysis import failure_check
 from planexec_kit.analysis.evidence import evidence
 
@@ -113,7 +113,8 @@ def test_an_unverified_read_and_a_write_in_doubt():
 
 
 def test_an_answer_that_claims_a_write_that_never_ran():
-    assert failed(reacted(FIND, CHARGE, ANSWER)) == {
+    run = Till().run(roles=roles(moves=[FIND, CHARGE, ANSWER]))
+    assert failed(run.go(react, prompts=Prompts(false_claim=""))) == {
         NO_EVIDENCE: "The answer reports what post does, but no call to it succeeded."
     }
 
