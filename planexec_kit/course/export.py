@@ -36,6 +36,16 @@ _FOLD_LABEL = "Make your prediction, then open this to see the output."
 def export_course(root: Path, site: Path) -> Path:
     """Write a page for each notebook and document under `root`, and return the index."""
     folder = OutputFolder(site, _MARKER)
+    written = reading_pages(root)
+    for page in site.glob("solutions/*.html"):  # release 0.1 kept no list of what it wrote
+        if _TITLE_END.encode() in page.read_bytes():
+            page.unlink()
+    folder.fill(written)
+    return site / "index.html"
+
+
+def reading_pages(root: Path, runner: str | None = None) -> dict[str, bytes]:
+    """Every file of the pages, by name. `runner` is the path of a JupyterLite beside them."""
     written: dict[str, bytes] = {}
     names = [path.relative_to(root).as_posix() for path in course_files(root)]
     exporter = HTMLExporter(
@@ -50,11 +60,7 @@ def export_course(root: Path, site: Path) -> Path:
     written |= _page("index.html", "The course", "", _index(titles))
     style = files(__package__).joinpath("export.css").read_text(encoding="utf-8")
     colours = HtmlFormatter().get_style_defs(".highlight")
-    for page in site.glob("solutions/*.html"):  # release 0.1 kept no list of what it wrote
-        if _TITLE_END.encode() in page.read_bytes():
-            page.unlink()
-    folder.fill(written | {"style.css": f"{colours}\n{style}".encode()})
-    return site / "index.html"
+    return written | {"style.css": f"{colours}\n{style}".encode()}
 
 
 def heading_id(heading: str) -> str:
