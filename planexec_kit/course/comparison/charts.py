@@ -59,18 +59,21 @@ def chart(
 
 
 def panel(label: str, bars: Bars, top: float) -> View:
-    rows = (
-        markup.div(
-            markup.div(markup.escape(agent), "width:130px;flex:none;overflow:hidden")
-            + markup.div(track(figure, top), f"flex:1 1 0;border-right:{markup.RULE}")
-            + markup.div(markup.escape(words), "width:160px;flex:none;padding-left:10px"),
-            "display:flex;align-items:center;max-width:720px;padding:3px 0",
-        )
-        for agent, (figure, words) in bars.items()
-    )
+    rows = (bar_row(agent, words, track(figure, top)) for agent, (figure, words) in bars.items())
     width = max(map(len, bars))
     text = (f"  {agent:{width}}  {words}" for agent, (_, words) in bars.items())
     return View(markup.section(label, "".join(rows)), "\n".join([f"{label}:", *text]))
+
+
+def bar_row(agent: str, words: str, track_html: str) -> str:
+    """Where there is no room for a bar beside its words, it goes under them, at full width."""
+    name = markup.div(markup.escape(agent), f"flex:1 1 0;min-width:0;{markup.WRAP}")
+    figure = markup.div(markup.escape(words), "padding:0 10px;text-align:right")
+    return markup.div(
+        markup.div(name + figure, "display:flex;flex:1 1 290px;min-width:0")
+        + markup.div(track_html, f"flex:99 1 240px;border-right:{markup.RULE}"),
+        "display:flex;flex-wrap:wrap;align-items:center;max-width:720px;padding:5px 0",
+    )
 
 
 def track(figure: Estimate, top: float) -> str:
