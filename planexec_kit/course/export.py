@@ -2,6 +2,10 @@
 
 import posixpath
 import re
+from base64 import b64decode
+from collections import Counter
+from dataclasses import dataclass
+from functools import partial
 from html import escape
 from importlib.resources import files
 from pathlib import Path
@@ -9,11 +13,14 @@ from urllib.parse import quote, unquote, urlsplit
 
 import nbformat
 from bs4 import BeautifulSoup, Tag
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
 from nbconvert import HTMLExporter
 from nbformat import NotebookNode
 from nbformat.v4 import new_markdown_cell, new_notebook
 from pygments.formatters import HtmlFormatter
 
+from planexec_kit.course.export_search import HEADINGS, Section, index_script, sections
 from planexec_kit.course.output_folder import OutputFolder
 from planexec_kit.course.saving import CONSTRUCTOR, drop_widget
 from planexec_kit.course.workspace import PACKAGE, START_PAGE, course_files
@@ -31,6 +38,45 @@ _MARKER = ".planexec-export"  # Only a folder that holds this may be written ove
 _TITLE_END = " · planexec-kit</title>"
 _WIDGET_NOTE = '<p class="widget-note">A widget goes here. Run the notebook to use it.</p>'
 _FOLD_LABEL = "Make your prediction, then open this to see the output."
+_BROWSER_PAGE = "docs/browser.md"
+_LEAST_SCALE = 0.8  # A diagram that would have to be smaller than this scrolls instead.
+_LONG_CELL = 60  # characters; a column with such a cell is not squeezed to a word a line
+_SVG_DATA = "data:image/svg+xml;base64,"
+_SVG_WIDTH = re.compile(rb'<svg[^>]*?\swidth="(\d+(?:\.\d+)?)(pt|px|)"')
+
+_templates = Environment(
+    loader=PackageLoader(__name__.rpartition(".")[0]),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class Page:
+    name: str  # of its source, such as "notebooks/01_first_plan.ipynb"
+    title: str
+
+    @property
+    def path(self) -> str:
+        return posixpath.splitext(self.name)[0] + ".html"
+
+    @property
+    def folder(self) -> str:
+        return _folder(self.name)
+
+    @property
+    def is_solution(self) -> bool:
+        return self.folder == "solutions" and self.name.endswith(".ipynb")
+
+    @property
+    def label(self) -> str:
+        """The title, for a link from elsewhere. A solution has the same one as its exercise."""
+        return f"{self.title} (solution)" if self.is_solution else self.title
+
+
+_INDEX = Page("index.html", "Contents")
 
 
 def export_course(root: Path, site: Path) -> Path:
@@ -46,21 +92,49 @@ def export_course(root: Path, site: Path) -> Path:
 
 def reading_pages(root: Path, runner: str | None = None) -> dict[str, bytes]:
     """Every file of the pages, by name. `runner` is the path of a JupyterLite beside them."""
-    written: dict[str, bytes] = {}
     names = [path.relative_to(root).as_posix() for path in course_files(root)]
     exporter = HTMLExporter(
         template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True
     )
     bodies = {name: _render(exporter, root / name) for name in names if _is_page(name)}
-    titles = {name: _title(bodies[name], name) for name in _reading_order(bodies)}
-    for name, body in bodies.items():
+    pages = {name: Page(name, _title(bodies[name], name)) for name in _reading_order(bodies)}
+    order = [_INDEX, *pages.values(), None]
+    written: dict[str, bytes] = {}
+    searched: list[Section] = []
+    for before, page, after in zip(order, pages.values(), order[2:], strict=False):
+        body, run = bodies[page.name], _run_link(page, page.name, runner)
         for element in body.select("a[href], img[src]"):
-            written |= _relink(element, name, root, titles)
-        written |= _page(_page_name(name), titles[name], _navigation(name, titles), str(body))
-    written |= _page("index.html", "The course", "", _index(titles))
-    style = files(__package__).joinpath("export.css").read_text(encoding="utf-8")
-    colours = HtmlFormatter().get_style_defs(".highlight")
-    return written | {"style.css": f"{colours}\n{style}".encode()}
+            written |= _relink(element, page.name, root, pages)
+        _let_scroll(body, page, written)
+        if run:
+            _link_widget_notes(body, run)
+        searched += sections(body, quote(page.path), page.label, spoils=page.is_solution)
+        written[page.path] = _fill(
+            "page.html",
+            page,
+            title=page.title,
+            before=before,
+            after=after,
+            run=run,
+            body=Markup(str(body)),
+        )
+    written[_INDEX.path] = _fill(
+        "index.html",
+        _INDEX,
+        title="The course",
+        before=None,
+        after=order[1],
+        run=_run_link(_INDEX, START_PAGE, runner) if START_PAGE in pages else None,
+        limits=pages.get(_BROWSER_PAGE),
+        sections=SECTIONS,
+        pages=pages.values(),
+    )
+    colours = HtmlFormatter().get_style_defs(".highlight").encode()
+    return written | {
+        "style.css": colours + b"\n" + files(__package__).joinpath("export.css").read_bytes(),
+        "reading.js": files(__package__).joinpath("export.js").read_bytes(),
+        "search-index.js": index_script(searched),
+    }
 
 
 def heading_id(heading: str) -> str:
@@ -69,18 +143,23 @@ def heading_id(heading: str) -> str:
 
 
 def _reading_order(bodies: dict[str, BeautifulSoup]) -> list[str]:
-    """The start page's tables give the order, since lesson 13 follows 05. The rest come after."""
-    links = bodies[START_PAGE].select("td a[href]") if START_PAGE in bodies else []
-    listed = [posixpath.normpath(f"notebooks/{link['href']}") for link in links]
-    return [name for name in dict.fromkeys([START_PAGE, *listed, *bodies]) if name in bodies]
+    """By section. Within one, tables of contents give the order, since lesson 13 follows 05."""
+    listed = [
+        _target(name, str(link["href"]))
+        for name in (START_PAGE, "README.md")
+        if name in bodies
+        for link in bodies[name].select("td a[href]")
+    ]
+    names = [name for name in dict.fromkeys([START_PAGE, *listed, *bodies]) if name in bodies]
+    return sorted(names, key=lambda name: list(SECTIONS).index(_folder(name)))
 
 
 def _is_page(name: str) -> bool:
     return name.endswith(_PAGE_SUFFIXES)
 
 
-def _page_name(name: str) -> str:
-    return posixpath.splitext(name)[0] + ".html"
+def _folder(name: str) -> str:
+    return posixpath.dirname(name).partition("/")[0]
 
 
 def _render(exporter: HTMLExporter, source: Path) -> BeautifulSoup:
@@ -94,8 +173,11 @@ def _render(exporter: HTMLExporter, source: Path) -> BeautifulSoup:
             fold.insert(0, body.new_tag("summary", string=_FOLD_LABEL))
     for element in body.select("a.anchor-link, script"):
         element.decompose()
-    for heading in body.select("h1, h2, h3, h4, h5, h6"):
-        heading["id"] = heading_id(heading.get_text())
+    seen: Counter[str] = Counter()
+    for heading in body.select(", ".join(HEADINGS)):
+        name = heading_id(heading.get_text())
+        heading["id"] = f"{name}-{seen[name]}" if seen[name] else name  # as GitHub numbers them
+        seen[name] += 1
     return body
 
 
@@ -129,20 +211,20 @@ def _title(body: BeautifulSoup, name: str) -> str:
     return body.h1.get_text().strip() if body.h1 else Path(name).stem
 
 
-def _relink(element: Tag, page: str, root: Path, titles: dict[str, str]) -> dict[str, bytes]:
+def _relink(element: Tag, page: str, root: Path, pages: dict[str, Page]) -> dict[str, bytes]:
     """Point a link at the exported page, or return the file that it names, to bring along."""
     attribute = "href" if element.name == "a" else "src"
     link = urlsplit(str(element[attribute]))
     if link.scheme or link.netloc:
         return {}
     fragment = f"#{heading_id(unquote(link.fragment))}" if link.fragment else ""
-    target = posixpath.normpath(posixpath.join(posixpath.dirname(page), unquote(link.path)))
+    target = _target(page, link.path)
     if not link.path:
         element[attribute] = fragment
-    elif target in titles:
-        element[attribute] = _path_between(page, _page_name(target)) + fragment
+    elif target in pages:
+        element[attribute] = _path_between(page, pages[target].path) + fragment
     elif target in SECTIONS:
-        element[attribute] = _path_between(page, "index.html") + f"#{target}"
+        element[attribute] = _path_between(page, _INDEX.path) + f"#{target}"
     elif source := _linked_file(root, target):
         return {target: source.read_bytes()}
     else:
@@ -163,45 +245,50 @@ def _path_between(page: str, target: str) -> str:
     return quote(posixpath.relpath(f"/{target}", f"/{posixpath.dirname(page)}"))
 
 
-def _link(page: str, target: str, words: str) -> str:
-    return f'<a href="{_path_between(page, _page_name(target))}">{escape(words)}</a>'
+def _target(page: str, link: str) -> str:
+    """The file that a link on this page names, as a path inside the course."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(page), unquote(link)))
 
 
-def _section(folder: str, titles: dict[str, str]) -> list[str]:
-    return [name for name in titles if _folder(name) == folder]
+def _let_scroll(body: BeautifulSoup, page: Page, brought: dict[str, bytes]) -> None:
+    """Give diagrams and tables a least width, and a box to scroll in. An output has its own."""
+    for picture in body.select("img[src]"):
+        source = str(picture["src"])
+        if source.startswith(_SVG_DATA):
+            content = _decoded(source.removeprefix(_SVG_DATA))
+        else:
+            content = brought.get(_target(page.name, source), b"")
+        if (width := _SVG_WIDTH.search(content)) and not picture.has_attr("width"):
+            least = f"{float(width[1]) * _LEAST_SCALE:.0f}{width[2].decode() or 'px'}"
+            picture["style"] = f"min-width:{least};{picture.get('style', '')}"
+    for cell in body.select("td"):
+        if len(cell.get_text()) > _LONG_CELL:
+            cell["class"] = " ".join([*cell.get_attribute_list("class"), "long"])
+    for element in body.select(".text_cell_render :is(table, img[style^=min-width])"):
+        box = "div" if element.name == "table" else "span"  # a picture is inside a paragraph
+        element.wrap(body.new_tag(box, attrs={"class": "wide"}))
 
 
-def _folder(name: str) -> str:
-    return posixpath.dirname(name).partition("/")[0]
+def _decoded(data: str) -> bytes:
+    try:
+        return b64decode(data)
+    except ValueError:  # The browser will show it as a broken picture.
+        return b""
 
 
-def _navigation(page: str, titles: dict[str, str]) -> str:
-    pages = _section(_folder(page), titles)
-    here = pages.index(page)
-    before = [_link(page, name, f"← {titles[name]}") for name in pages[:here][-1:]]
-    after = [_link(page, name, f"{titles[name]} →") for name in pages[here + 1 : here + 2]]
-    return "".join([*before, _link(page, "index.html", "Contents"), *after])
+def _run_link(page: Page, notebook: str, runner: str | None) -> str | None:
+    if runner is None or not notebook.endswith(".ipynb"):
+        return None
+    return f"{_path_between(page.path, runner)}?path={quote(notebook)}"
 
 
-def _index(titles: dict[str, str]) -> str:
-    parts = ["<h1>Plan-and-execute agents: the course</h1>"]
-    for folder, heading in SECTIONS.items():
-        items = [f"<li>{_link('', name, titles[name])}</li>" for name in _section(folder, titles)]
-        if items:
-            parts.append(f'<h2 id="{folder or "about"}">{heading}</h2><ul>{"".join(items)}</ul>')
-    return "\n".join(parts)
+def _link_widget_notes(body: BeautifulSoup, run: str) -> None:
+    for note in body.select(".widget-note"):
+        link = body.new_tag("a", href=run, string="Run this in your browser")
+        note.clear()
+        note.extend(["A widget goes here. ", link, " to use it."])
 
 
-def _page(name: str, title: str, navigation: str, body: str) -> dict[str, bytes]:
-    page = f"""<!doctype html>
-<html lang="en-GB">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<title>{escape(title)}{_TITLE_END}
-<link rel="stylesheet" href="{_path_between(name, "style.css")}">
-</head>
-<body><nav>{navigation}</nav><main>{body}</main><nav>{navigation}</nav></body>
-</html>
-"""
-    return {name: page.encode()}
+def _fill(template: str, page: Page, **values: object) -> bytes:
+    to = partial(_path_between, page.path)
+    return _templates.get_template(template).render(values, to=to).encode()

@@ -1,4 +1,6 @@
-from urllib.parse import unquote, urlsplit
+import json
+from base64 import b64encode
+from urllib.parse import unquote, urljoin, urlsplit
 
 import nbformat
 import pytest
@@ -6,7 +8,7 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from planexec_kit.cli import main
-from planexec_kit.course.export import export_course
+from planexec_kit.course.export import export_course, reading_pages
 from planexec_kit.course.workspace import course_notebooks, course_root
 from planexec_kit.errors import KitError
 
@@ -20,6 +22,20 @@ PICTURE = '<img alt="a plan" src="data:image/svg+xml;base64,AAAA">'
 
 def page(path):
     return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
+
+
+def read(files, name):
+    return BeautifulSoup(files[name], "html.parser")
+
+
+def searched(script):
+    return json.loads(script.decode().partition("=")[2].rstrip(";\n"))
+
+
+def write(path, *cells):
+    path.parent.mkdir(exist_ok=True)
+    cells = [new_markdown_cell(cell) if isinstance(cell, str) else cell for cell in cells]
+    nbformat.write(new_notebook(cells=cells), path)
 
 
 @pytest.fixture
@@ -70,6 +86,110 @@ def test_a_damaged_notebook_is_named(course, tmp_path, damage):
     (course / "notebooks" / "01.ipynb").write_bytes(damage)
     with pytest.raises(KitError, match=r"01\.ipynb is damaged"):
         export_course(course, tmp_path / "site")
+
+
+def test_previous_and_next_lead_through_every_section_in_the_order_of_the_tables(course):
+    table = "| Page |\n|---|\n| [a]({}) |\n| [b]({}) |"
+    write(
+        course / "notebooks/00_start_here.ipynb", table.format("../exercises/z.ipynb", "02.ipynb")
+    )
+    for name in ("notebooks/02", "exercises/z", "exercises/my own", "solutions/my own"):
+        write(course / f"{name}.ipynb", "# Bakery")
+    (course / "docs" / "about.md").touch()
+    (course / "README.md").write_text(table.format("docs/terms.md", "docs/about.md"), "utf-8")
+    order = ["index", "notebooks/00_start_here", "notebooks/02", "notebooks/01", "exercises/z"]
+    order += ["exercises/my own", "solutions/my own", "docs/terms", "docs/about", "README"]
+    files = reading_pages(course)
+    for place, name in enumerate(order):
+        for rel, beside in ("prev", order[:place][-1:]), ("next", order[place + 1 :][:1]):
+            links = read(files, f"{name}.html").select(f"nav a[rel={rel}]")
+            targets = [unquote(urljoin(f"/{name}", link["href"])) for link in links]
+            assert targets == [f"/{each}.html" for each in beside] * 2  # at the top and the bottom
+    assert "Bakery (solution)" in read(files, "exercises/my own.html").select("nav a")[-1].text
+
+
+def test_a_title_stays_text(course):
+    (course / "docs" / "terms.md").write_text("# `<script>` & co", encoding="utf-8")
+    files = reading_pages(course)
+    for name in ("index.html", "notebooks/01.html", "docs/terms.html"):
+        assert "<script> & co" in read(files, name).text
+        assert b"<script>" not in files[name]
+
+
+def test_with_a_runner_notebooks_and_widget_notes_link_to_it(course):
+    write(course / "notebooks" / "00_start_here.ipynb", "# Start")
+    write(course / "exercises" / "salt & rye.ipynb", "# Mine")
+
+    def links(files, name):
+        return [link["href"] for link in read(files, name).select("a.run, .widget-note a")]
+
+    files, run = reading_pages(course, "run/lab/index.html"), "run/lab/index.html?path="
+    assert links(files, "index.html") == [f"{run}notebooks/00_start_here.ipynb"]
+    assert links(files, "notebooks/01.html") == [f"../{run}notebooks/01.ipynb"] * 3
+    assert links(files, "exercises/salt & rye.html") == [
+        f"../{run}exercises/salt%20%26%20rye.ipynb"
+    ]
+    assert links(files, "docs/terms.html") == []
+    assert b"Download my work" in files["index.html"]
+    assert b"browser.html" not in files["index.html"]
+
+    (course / "docs" / "browser.md").touch()
+    index = read(reading_pages(course, "run/lab/index.html"), "index.html")
+    assert index.select_one("main p a:not(.run)")["href"] == "docs/browser.html"
+    assert not any(b"your browser" in content for content in reading_pages(course).values())
+
+
+@pytest.mark.parametrize(
+    ("data", "style"),
+    [
+        (b64encode(b'<svg stroke-width="1" width="500pt">').decode(), "min-width:400pt;margin:0"),
+        (b64encode(b'<svg\n width="500.0">').decode(), "min-width:400px;margin:0"),
+        (b64encode(b'<svg width="100%"><rect width="9"/>').decode(), "margin:0"),
+        ("not base64", "margin:0"),
+    ],
+)
+def test_a_diagram_keeps_most_of_its_width(course, data, style):
+    picture = f'<img style="margin:0" src="data:image/svg+xml;base64,{data}">'
+    output = new_output("display_data", {"text/html": picture})
+    write(course / "notebooks" / "01.ipynb", new_code_cell(outputs=[output]))
+    assert read(reading_pages(course), "notebooks/01.html").img["style"] == style
+
+
+def test_the_search_index_has_each_section_without_its_folds(course):
+    folded = new_code_cell("guess(6*7)", outputs=[new_output("stream", text="42")])
+    folded.metadata.jupyter = {"outputs_hidden": True}
+    hint = "<details><summary>A hint</summary>\n\nMultiply.\n\n</details>"
+    cells = ["Before", "# Sums\nA re**plan**.<!-- unseen -->\n## Try\n- one\n- two", folded, hint]
+    write(course / "notebooks" / "01.ipynb", *cells, "## Try\n返金 `</script>`")
+    write(course / "solutions" / "bakery.ipynb", "# Bakery\nRye")
+    files = reading_pages(course)
+    assert [
+        (each["path"], each["anchor"], each["text"], each["spoils"])
+        for each in searched(files["search-index.js"])
+    ] == [
+        ("notebooks/01.html", "", "Before", False),
+        ("notebooks/01.html", "sums", "A replan.", False),
+        ("notebooks/01.html", "try", "one two guess(6*7)", False),
+        ("notebooks/01.html", "try-1", "返金 </script>", False),
+        ("solutions/bakery.html", "bakery", "Rye", True),
+        ("docs/terms.html", "terms", "", False),
+        ("docs/terms.html", "whats-a-plan", "", False),
+    ]
+    assert [each["id"] for each in read(files, "notebooks/01.html").select("h2")] == [
+        "try",
+        "try-1",
+    ]
+
+
+def test_withheld_solutions_leave_the_search_index(course, tmp_path, monkeypatch):
+    write(course / "solutions" / "bakery.ipynb", "# Bakery\nThe answer is pumpernickel.")
+    (course / "exercises").mkdir()
+    monkeypatch.setattr("planexec_kit.course.workspace.course_root", lambda: course)
+    index = tmp_path / "site" / "search-index.js"
+    assert main(["export", str(index.parent)]) == 0
+    assert b"pumpernickel" in index.read_bytes()
+    assert main(["export", str(index.parent), "--no-solutions"]) == 0
+    assert b"pumpernickel" not in index.read_bytes()
 
 
 def test_the_real_course_links_up_and_loads_nothing_from_the_network(tmp_path):

@@ -1,0 +1,137 @@
+"""The exported course on a phone: what fits, what scrolls, search, and previous and next."""
+
+from contextlib import contextmanager
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from threading import Thread
+
+import pytest
+
+from planexec_kit.course.export import export_course
+from planexec_kit.course.workspace import course_root
+
+HOSTILE = "<img src=x onerror=alert(1)>"
+MEASURE = """async () => {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  all("details").forEach((fold) => fold.open = true);
+  await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  const scrolls = (box) => { box.scrollLeft = 99; return box.scrollLeft > 1; };
+  const says = (box) => getComputedStyle(box, "::before").content.includes("Scroll");
+  const widths = (selector) => all(selector).map((bar) => bar.parentElement.clientWidth);
+  return {
+    sideways: document.documentElement.scrollWidth - innerWidth,
+    scales: all("img").map((picture) => picture.width / picture.naturalWidth),
+    cues: all("main *:not(span), main .wide").filter(scrolls).map(says),
+    intervals: widths('div[style*="height:12px"]'),
+    bars: widths('span[style*="height:16px"]'),
+    taps: all("nav a").map((link) => Math.min(link.offsetWidth, link.offsetHeight)),
+  };
+}"""
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return export_course(course_root(), tmp_path_factory.mktemp("pages") / "course").parent
+
+
+@pytest.fixture
+def phone(browser):
+    errors = []
+    with browser.new_context(viewport={"width": 390, "height": 800}) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: errors.append(error.message))
+        yield page
+    assert not errors
+
+
+@contextmanager
+def served(folder):
+    handler = partial(SimpleHTTPRequestHandler, directory=folder)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
+def search(page, query):
+    page.get_by_role("searchbox").fill(query)
+    page.get_by_role("status").filter(has_text="section").wait_for()
+    return page.locator("header li a")
+
+
+def test_next_visits_every_page_and_each_fits_a_phone(site, phone):
+    seen, address = {}, (site / "index.html").as_uri()
+    while address and address not in seen:
+        phone.goto(address)
+        seen[address] = phone.evaluate(MEASURE)
+        address = phone.evaluate("document.querySelector('nav.bottom [rel=next]')?.href")
+    assert set(seen) == {path.as_uri() for path in site.rglob("*.html")}
+
+    def pages_under(least, measure):
+        assert any(each[measure] for each in seen.values()), f"found no {measure} to measure"
+        return [name for name, each in seen.items() if any(n < least for n in each[measure])]
+
+    faults = {
+        "scrolls sideways": [name for name, each in seen.items() if each["sideways"] > 0],
+        "small picture": pages_under(0.75, "scales"),
+        "short bars": pages_under(300, "intervals") + pages_under(300, "bars"),
+        "scrolls with no cue": pages_under(True, "cues"),
+        "small link": pages_under(44, "taps"),
+    }
+    assert not {fault: names for fault, names in faults.items() if names}
+
+
+def test_previous_undoes_next_at_the_end_of_a_section(site, phone):
+    last = (site / "notebooks" / "15_text_you_cannot_trust.html").as_uri()
+    phone.goto(last)
+    phone.locator("nav.bottom [rel=next]").click()
+    phone.wait_for_url("**/exercises/plan_repair.html")
+    phone.locator("nav.top [rel=prev]").click()
+    phone.wait_for_url(last)
+
+
+@pytest.mark.parametrize("from_a_file", [True, False])
+def test_search_loads_on_demand_and_leads_to_a_heading_by_keyboard(site, phone, from_a_file):
+    asked = []
+    phone.on("request", lambda request: asked.append(request.url))
+    with served(site.parent) as server:
+        base = site.as_uri() if from_a_file else f"{server}/{site.name}"
+        phone.goto(f"{base}/docs/glossary.html")
+        assert f"{base}/search-index.js" not in asked
+        phone.keyboard.press("/")
+        phone.keyboard.type("a PROMISE that")
+        phone.locator("header li span mark").first.wait_for()
+        for key in ("ArrowDown", "ArrowDown", "ArrowUp", "Enter"):
+            phone.keyboard.press(key)
+        phone.wait_for_url(f"{base}/notebooks/05_replanning.html#a-promise-that-nobody-can-keep")
+        assert 0 <= phone.locator(":target").bounding_box()["y"] + 1 < 800
+    assert asked.count(f"{base}/search-index.js") == 1
+    assert all(address.startswith((base, "data:")) for address in asked)
+
+
+def test_search_names_a_solution_last_and_does_not_quote_it(site, phone):
+    phone.goto((site / "index.html").as_uri())
+    results = search(phone, "repeated_reads")
+    assert "repeated_reads" in results.first.locator("span").inner_text()
+    assert "/solutions/" in results.last.get_attribute("href")
+    assert results.last.locator("span").inner_text() == ""
+    phone.keyboard.press("Escape")
+    assert results.count() == 0
+
+
+def test_search_keeps_text_as_text_and_recovers_from_a_missing_index(tmp_path, phone):
+    (tmp_path / "README.md").write_text(f"# `{HOSTILE}`\n`{HOSTILE} [a+`", encoding="utf-8")
+    index = export_course(tmp_path, tmp_path / "site")
+    script = index.with_name("search-index.js")
+    moved = script.rename(tmp_path / "moved")
+    phone.goto(index.as_uri())
+    phone.get_by_role("searchbox").fill("img")
+    phone.get_by_text("did not load").wait_for()
+    moved.rename(script)
+    for query in (HOSTILE, "[a+"):
+        assert search(phone, query).inner_text().count(HOSTILE) == 3  # page, heading and snippet
+        assert phone.locator("img").count() == 0
+    phone.get_by_role("searchbox").fill(".*")
+    phone.get_by_text("Nothing found").wait_for()
