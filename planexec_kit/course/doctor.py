@@ -8,6 +8,7 @@ from html import escape
 from pathlib import Path
 
 from planexec_kit.errors import KitError
+from planexec_kit.runtime.browser import IN_BROWSER
 
 _REINSTALL = "Install the kit again in a new environment, and open it with `planexec lab`."
 
@@ -92,7 +93,7 @@ def _widgets() -> str:
 
     ipywidgets.Button().close()
     folders = jupyter_path("labextensions", "@jupyter-widgets", "jupyterlab-manager")
-    if not any(Path(folder).is_dir() for folder in folders):
+    if not IN_BROWSER and not any(Path(folder).is_dir() for folder in folders):
         raise KitError(
             "JupyterLab lacks its half of ipywidgets. Run `python -m pip install "
             "--force-reinstall jupyterlab_widgets`, then start JupyterLab again."
@@ -115,6 +116,8 @@ def _model() -> str:
     from planexec_kit.models.live import LiveModel
 
     model = LiveModel.from_env()
+    if IN_BROWSER:
+        return "The lessons replay recordings. The browser edition has no live model."
     if model is None:
         return "No live model is set, and none is needed: the lessons replay recordings."
     model.check()

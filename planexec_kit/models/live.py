@@ -12,6 +12,7 @@ from planexec_kit.errors import ModelError
 from planexec_kit.models import responses
 from planexec_kit.models.responses import Settings
 from planexec_kit.models.server import Server, setting
+from planexec_kit.runtime.browser import IN_BROWSER
 from planexec_kit.runtime.model import Message, Reply
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 
 DEFAULT_MAX_TOKENS = 16_384  # A reasoning model's hidden thinking counts towards it.
 ADDRESS_HINT = "Check PLANEXEC_BASE_URL, which usually ends in /v1."
+NONE_IN_BROWSER = "The browser edition has no live model: install the kit (see docs/installing.md)."
 FIRST_WAIT = 0.5  # seconds before a retry; it doubles each time
 
 
@@ -39,6 +41,8 @@ class LiveModel:
         timeout: float = 600,
         retries: int = 2,
     ) -> None:
+        if IN_BROWSER:
+            raise ModelError(NONE_IN_BROWSER)
         self.name = name
         self.server = Server(base_url, api_key)
         self.timeout = timeout

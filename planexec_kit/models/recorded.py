@@ -12,6 +12,7 @@ from typing import Any
 from planexec_kit.errors import ModelError, OldRecording
 from planexec_kit.models.live import LiveModel
 from planexec_kit.runtime import json_lines
+from planexec_kit.runtime.browser import IN_BROWSER
 from planexec_kit.runtime.model import Message, Reply
 
 Record = dict[str, Any]  # One line of a recording: a request and its reply.
@@ -67,11 +68,13 @@ class RecordedModel:
 
     def _record(self, key: str, messages: list[Message], tools: Sequence[dict[str, Any]]) -> Record:
         if self.live is None:
+            way = "set PLANEXEC_MODEL and PLANEXEC_BASE_URL (see docs/live-models.md)"
+            if IN_BROWSER:
+                way = "the browser edition has none, so install the kit (see docs/installing.md)"
             raise (OldRecording if self.recording_version == 1 else ModelError)(
                 f'The recording "{self.path.stem}" has no reply to this request. It holds only '
                 "the requests as first written, so a changed goal, tool or prompt needs a live "
-                "model: set PLANEXEC_MODEL and PLANEXEC_BASE_URL (see docs/live-models.md), or "
-                "undo the change."
+                f"model: {way}, or undo the change."
             )
         reply = self.live(messages, tools) if tools else self.live(messages)
         hide_key = self.live.server.hide_key

@@ -7,6 +7,8 @@ from collections.abc import Awaitable
 from contextlib import suppress
 from typing import Any
 
+from planexec_kit.runtime import browser
+
 # One for all calls, so that a client which tools share stays on the loop that it was opened on.
 loops: dict[tuple[int, int], asyncio.AbstractEventLoop] = {}  # by process and depth
 starting = threading.Lock()
@@ -16,6 +18,8 @@ GRACE = 0.1  # seconds: the job gives up first, and says why
 
 def wait_for(result: Awaitable[Any], timeout: float | None) -> Any:
     """What it comes to. It is cancelled when the time is up, or the user interrupts."""
+    if browser.IN_BROWSER:
+        return browser.wait_for(result, timeout)
 
     async def awaited() -> Any:
         return await result

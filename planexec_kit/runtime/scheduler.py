@@ -22,6 +22,7 @@ from planexec_kit.plans.bounds import TooMuch
 from planexec_kit.plans.evaluator import Unworkable
 from planexec_kit.plans.plan import Step, steps_in
 from planexec_kit.plans.statements import Statement, every, growing, may_share_a_list, names_set
+from planexec_kit.runtime import browser
 from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, Ended, GoalChanged, Paused, Stopped
@@ -94,6 +95,8 @@ class Scheduler:
         with ExitStack() as stack:
             if self.growing and may_share_a_list(self.lines):
                 self.executor = None  # a line set aside might see what a later one has appended
+            elif browser.IN_BROWSER:
+                self.executor = None  # the results are the same, one call at a time
             elif self.executor is None and self.workers > 1:
                 self.executor = pool = ThreadPoolExecutor(self.workers)
                 stack.callback(pool.shutdown, wait=False, cancel_futures=True)

@@ -29,6 +29,7 @@ from pydantic.fields import FieldInfo
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.signature import Signature
 from planexec_kit.plans.tables import table_in
+from planexec_kit.runtime import browser
 
 Function = Callable[..., Any]
 Facts = Mapping[str, Any]  # question -> a person's answer, or None where nobody knew
@@ -257,6 +258,8 @@ class Job:
             known_facts.reset(token)
 
     def call_on_time(self) -> Any:
+        if browser.IN_BROWSER and self.timeout:
+            return browser.call_on_time(self.call, self.timeout)
         box: queue.SimpleQueue[tuple[Any, BaseException | None]] = queue.SimpleQueue()
 
         def work() -> None:

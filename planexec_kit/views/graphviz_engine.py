@@ -8,6 +8,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from planexec_kit.runtime.browser import IN_BROWSER
+
 DOT_SECONDS = 30
 STDERR = 2
 
@@ -16,11 +18,18 @@ _one_at_a_time = threading.Lock()  # Graphviz keeps global state
 
 def render_svg(dot_source: str) -> str | None:
     """The graph as SVG, by pygraphviz or else a `dot` on PATH. None if neither can draw it."""
-    svg = _by_library(dot_source) or _by_command(dot_source)
+    svg = _by_page(dot_source) if IN_BROWSER else _by_library(dot_source) or _by_command(dot_source)
     if not svg:
         return None
     text = svg.decode("utf-8", errors="replace")
     return text[text.find("<svg") :]
+
+
+def _by_page(dot_source: str) -> bytes | None:
+    import planexec_page  # course/site/worker.js makes it
+
+    svg: str | None = planexec_page.svg(dot_source)
+    return svg.encode(errors="replace") if svg else None
 
 
 def _by_library(dot_source: str) -> bytes | None:

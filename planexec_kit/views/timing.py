@@ -1,14 +1,18 @@
 """When each call ran. Measured times stay inside the image, so the rest never varies."""
 
+import heapq
 import math
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from graphlib import TopologicalSorter
 from html import escape
 
 from planexec_kit.analysis import history
+from planexec_kit.errors import UsageError
 from planexec_kit.plans.plan import Step, barriers, is_plain
 from planexec_kit.plans.statements import Statement
+from planexec_kit.runtime.browser import IN_BROWSER
 from planexec_kit.runtime.events import Event, Events, Key
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import marks, markup
@@ -34,19 +38,26 @@ class Bar:
     after: tuple[str, ...]  # the keys of the calls that it had to wait for
 
 
-def timeline(run: Run, *, span: float | None = None) -> View:
+def timeline(run: Run, *, span: float | None = None, as_if_workers: int | None = None) -> View:
     """A bar for each tool call, with the critical path marked.
 
     span: the seconds that the axis covers at least. Give two timelines the same, to compare them.
+    as_if_workers: keep each call's measured length, but start it when this many workers would.
     """
     every = bars_of(require_run(run, "timeline").events)
     if not every:
         return with_reason(run, as_view("No tool has run, so there is no timeline."))
+    notes = ["A browser has no threads, so the calls ran one at a time."] if IN_BROWSER else []
+    if as_if_workers is not None:
+        every = shared_out(every, as_if_workers)
+        workers = plural(as_if_workers, "worker")
+        notes.append(f"The lengths are measured. The starts are worked out, for {workers}.")
     path = critical_path(every)
     rows, critical = _rows(every), {bar.key for bar in path}
     shown, names = rows[:MOST_BARS], {bar.key: bar.name for bar in every}
     title, left_out = f"Timeline of {plural(len(every), 'call')}", sum(map(len, rows[MOST_BARS:]))
     rest = [f"and {plural(left_out, 'more call')}"] if left_out else []
+    rest += [" ".join(notes)] if notes else []
     bars = [_as_one(row, critical) for row in shown]
     told = [
         f"{bar.name} [{bar.status}]"
@@ -60,6 +71,27 @@ def timeline(run: Run, *, span: float | None = None) -> View:
     alt = one_line(f"{title}, with the critical path marked: {'; '.join(told)}", 600)
     html = markup.image(_svg(bars, path, span or 0), alt) + "".join(map(markup.aside, rest))
     return with_reason(run, View(html, "\n".join([title, *told, *rest])))
+
+
+def shared_out(bars: list[Bar], workers: int) -> list[Bar]:
+    """As the scheduler does: a call queues once those before it end, and takes a free worker."""
+    if not isinstance(workers, int) or workers < 1:
+        raise UsageError(f"as_if_workers must be a whole number from 1 up, not {workers!r}.")
+    numbers = {bar.key: number for number, bar in enumerate(bars)}
+    order = TopologicalSorter(
+        {numbers[bar.key]: map(numbers.__getitem__, bar.after) for bar in bars}
+    )
+    order.prepare()
+    moved, queue, running, now = list(bars), deque[int](), list[tuple[float, int]](), 0.0
+    while order.is_active():
+        queue.extend(sorted(order.get_ready()))
+        while queue and len(running) < workers:
+            number = queue.popleft()
+            moved[number] = replace(bars[number], start=now)
+            heapq.heappush(running, (now + bars[number].seconds, number))
+        now, ended = heapq.heappop(running)
+        order.done(ended)
+    return moved
 
 
 def _rows(bars: list[Bar]) -> list[list[Bar]]:
