@@ -4,8 +4,10 @@ python -m planexec_kit.scenarios.payday [TOOL] hangs inside the named tool, once
 With --no-journal it keeps no run.jsonl.
 """
 
+import io
 import sys
 import time
+from contextlib import chdir, redirect_stdout, suppress
 from pathlib import Path
 
 from planexec_kit import Run, execute, parse_plan, tool
@@ -57,6 +59,32 @@ def main(journal: str | None) -> None:
     run = Run("Pay Ada's wage", tools, path=journal, writes="allow")
     run.go(execute, parse_plan(PLAN))
     print("The run is", run.status)
+
+
+class Killed(BaseException):
+    """Not an Exception, so that the run cannot take it for a tool's failure."""
+
+
+def pretend(folder: Path, kill_in: str = "", journal: bool = True) -> list[str]:
+    """For a browser, which has no processes: run the job in this one, and return what it printed.
+
+    A real kill leaves no time to tidy up. So the files are put back as they were at that moment.
+    """
+    at_the_kill: dict[Path, bytes] = {}
+
+    class Watched(io.StringIO):
+        def flush(self) -> None:
+            if self.getvalue().splitlines()[-1].startswith(f"{kill_in}:"):
+                kept = [file for file in folder.iterdir() if file.suffix in (".txt", ".jsonl")]
+                at_the_kill.update({file: file.read_bytes() for file in kept})
+                self.write("KILLED")
+                raise Killed
+
+    with chdir(folder), redirect_stdout(Watched()) as printed, suppress(Killed):
+        main("run.jsonl" if journal else None)
+    for file, content in at_the_kill.items():
+        file.write_bytes(content)
+    return printed.getvalue().splitlines()
 
 
 if __name__ == "__main__":
