@@ -25,7 +25,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     # Kernels inherit this environment, so no test or lesson can reach a real model by accident.
     for name in list(os.environ):
-        if name.startswith(("PLANEXEC_", "OPENAI_")) and name != "PLANEXEC_BROWSER_REQUIRED":
+        if name.startswith(("PLANEXEC_", "OPENAI_")) and not name.startswith("PLANEXEC_BROWSER_"):
             del os.environ[name]
     # nbval would look for a relative path in the current folder, wherever that is.
     config.option.nbval_sanitize_with = str(ROOT / "tests" / "nbval_sanitise.cfg")

@@ -19,6 +19,7 @@ COMMANDS = {
     "compare": "Run the agents on the same tasks, from recordings or live.",
     "doctor": "Say what works here, and how to mend what doesn't.",
     "export": "Write the course as static HTML.",
+    "site": "Build the course as a site that runs in a browser.",
 }
 
 # What a shell reports for a program ended by SIGINT and by SIGPIPE.

@@ -17,6 +17,7 @@ Your instructor has the solutions.
 
 This is a courtesy and no lock: the installed package holds the solutions of its own exercises. Once
 you are told to, delete this file and run `planexec lab` in the course's folder, which adds those.
+In the browser edition, they appear when your instructor publishes them.
 """
 
 

@@ -15,7 +15,7 @@ from planexec_kit.course.kernel import ENCRYPTION
 from planexec_kit.course.workspace import START_PAGE
 
 # Defaults only: a learner's own JupyterLab settings still win.
-SETTINGS = {
+SETTINGS: dict[str, dict[str, object]] = {
     "@jupyterlab/apputils-extension:notification": {"fetchNews": "false", "checkForUpdates": False},
     "@jupyterlab/docmanager-extension:plugin": {"defaultViewers": {"markdown": "Markdown Preview"}},
 }

@@ -25,6 +25,7 @@ Owner = tuple[str, ...]  # the place of a learner's folder or file
 
 # A learner may hand in their whole copy of the course, or of a virtual environment.
 NOT_THEIR_WORK = ("solutions", "site-packages")
+COURSE_PARTS = ("README.md", "docs/", "notebooks/", "solutions/")
 NO_WORK = "it holds no exercise, outside any solutions/"
 
 
@@ -126,7 +127,8 @@ class HandedIn:
 
     def add_learner(self, owner: Owner, items: Sequence[Item]) -> None:
         self.folders.append(owner)
-        if left := list(self.take_work(owner, items, "")):
+        given = COURSE_PARTS if is_course({item.name for item in items}) else ()
+        if left := [name for name in self.take_work(owner, items, "") if name not in given]:
             more = f", and {len(left) - 20} more" if len(left) > 20 else ""
             self.notes.append((owner, f"not marked: {', '.join(left[:20])}{more}."))
 

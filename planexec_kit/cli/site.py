@@ -1,0 +1,38 @@
+"""planexec site: build the course as a static site that runs in a browser."""
+
+import argparse
+from importlib.util import find_spec
+from pathlib import Path
+
+from planexec_kit.errors import KitError
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "folder", type=Path, metavar="DIR", help="a new or empty folder, or an earlier site"
+    )
+    parser.add_argument("--no-solutions", action="store_true", help="leave out the solutions")
+    parser.add_argument(
+        "--course",
+        type=Path,
+        metavar="DIR",
+        help="add this course of yours, with your own exercises and quizzes",
+    )
+
+
+def main(args: argparse.Namespace) -> int:
+    if not (find_spec("jupyterlite_core") and find_spec("pip")):
+        raise KitError(
+            'This needs the site extra. In the kit\'s folder, run: python -m pip install ".[site]"'
+        )
+    from planexec_kit.course.handout import handout, own_course
+    from planexec_kit.course.site.build import build_site
+    from planexec_kit.course.workspace import course_root
+
+    site = args.folder.expanduser()
+    courses = [course_root(), *([own_course(args.course)] if args.course else [])]
+    with handout(*courses, solutions=not args.no_solutions) as course:
+        build_site(course, site)
+    print(f"The site is in {site.resolve()}. Put it on any web server, or serve it with:")
+    print(f'  python -m http.server --directory "{site}"')
+    return 0

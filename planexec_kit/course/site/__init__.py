@@ -1,0 +1,1 @@
+"""The browser edition: the course in JupyterLite, beside its reading pages."""
