@@ -1,11 +1,15 @@
 """One JupyterLab and one Chromium for all the browser tests."""
 
 import os
+import shutil
 from contextlib import ExitStack
 from importlib.util import find_spec
 
 import jupyterlab_driver
 import pytest
+import site_driver
+
+from planexec_kit.cli import main
 
 
 @pytest.fixture(scope="session")
@@ -30,6 +34,28 @@ def open_notebook(browser, lab):
     """`open_notebook("notebooks/02_plans_as_data.ipynb")` is a jupyterlab_driver.Notebook."""
     with ExitStack() as stack:
         yield lambda path: stack.enter_context(jupyterlab_driver.opened(browser, lab, path))
+
+
+@pytest.fixture(scope="session")
+def site(browser, tmp_path_factory):
+    """The browser edition's address. PLANEXEC_BROWSER_SITE may name one that is built already."""
+    if find_spec("jupyterlite_core") is None:
+        _unavailable('needs the site extra: pip install -e ".[dev]"')
+    folder = tmp_path_factory.mktemp("www") / "course"
+    if built := os.environ.get("PLANEXEC_BROWSER_SITE"):
+        shutil.copytree(built, folder)
+    else:
+        assert main(["site", str(folder)]) == 0
+    site_driver.make_drivable(folder)
+    with site_driver.served(folder) as address:
+        yield address
+
+
+@pytest.fixture
+def learner(browser, site):
+    """A site_driver.Visit, in a new profile."""
+    with site_driver.visit(browser, site) as window:
+        yield window
 
 
 def _unavailable(reason):

@@ -13,6 +13,12 @@ from pathlib import Path
 
 BROWSER_NAMES = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 OFFLINE_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-component-update", "--disable-sync"]
+# No name or address resolves but loopback's. The room's name is for site_driver.py.
+ROOM = "room.test"
+OFFLINE_FLAGS += [
+    f"--host-resolver-rules=MAP {ROOM} 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+    "--no-proxy-server",
+]
 PATIENCE_MS = 120_000
 MOST_CHOICES = 6  # Of a long list of options, only this many are tried.
 
@@ -119,6 +125,9 @@ class Notebook:
 
     def load(self, address):
         self.page.goto(address, timeout=PATIENCE_MS)
+        self.wait_for_kernel()
+
+    def wait_for_kernel(self):
         self.page.wait_for_function(f"{KERNEL}?.status === 'idle'", timeout=PATIENCE_MS)
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
         self.page.evaluate(WATCH_KERNEL)

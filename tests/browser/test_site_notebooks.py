@@ -1,0 +1,81 @@
+"""Every notebook runs in the browser edition, and shows what it shows on a desktop."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+import site_driver
+
+from planexec_kit.course.workspace import course_notebooks
+
+ROOT = Path(__file__).parents[2]
+NOTEBOOKS = [path.relative_to(ROOT).as_posix() for path in course_notebooks(ROOT)]
+WIDGET = "application/vnd.jupyter.widget-view+json"
+
+NOT_RUN = r"\ANOT RUN HERE: .*\nThis is what the cell printed on a desktop:\n\n"
+NO_MODEL = r"The browser edition has no live model\. This part needs the kit installed\."
+SET_A_MODEL = (
+    "No live model: set PLANEXEC_MODEL and restart JupyterLab, as docs/live-models.md shows."
+)
+# All that may differ, by notebook: what the browser must say, and what a desktop has in its place.
+DIFFERENCES = {
+    "00_start_here": {
+        r"The lessons replay recordings\. The browser edition has no live model\.": (
+            "No live model is set, and none is needed: the lessons replay recordings."
+        )
+    },
+    "08_failure_and_resume": {"A pretend process": "A new process"},
+    "11_fewer_calls_less_waiting": {
+        r"\nA browser has no threads, .* The starts are worked out, for [34] workers\.": "",
+        r"\nA browser has no threads, so the calls ran one at a time\.": "",
+        r"A browser has no threads, so the pool was not used.*": (
+            "It comes to 530.\nThe same results as with one worker: True"
+        ),
+    },
+    "14_your_own_agent": {NOT_RUN: ""},
+    "15_text_you_cannot_trust": {NOT_RUN: ""},
+    "capstone": {NO_MODEL: SET_A_MODEL},
+}
+
+
+def outputs(cells):
+    return [output for cell in cells for output in cell.get("outputs", [])]
+
+
+def text(cell):
+    parts = (o.get("text") or o.get("data", {}).get("text/plain", "") for o in outputs([cell]))
+    return "".join("".join(part) for part in parts)
+
+
+def pictures(cells):
+    return sum(
+        "".join(o.get("data", {}).get("text/html", "")).count("<img ") for o in outputs(cells)
+    )
+
+
+@pytest.fixture(scope="module")
+def window(browser, site):
+    """One for all, since the page takes as long to start as a notebook does to run."""
+    with site_driver.visit(browser, site) as visit:
+        yield visit
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS)
+def test_it_shows_what_a_desktop_does(window, path):
+    stored = json.loads((ROOT / path).read_bytes())["cells"]
+    window.switch_to(path)
+    window.command("notebook:clear-all-cell-outputs")
+    assert outputs(window.cells()) == []
+    window.run_all()
+    assert window.errors() == []
+
+    cells = window.cells()
+    shown = [text(cell) for cell in cells]
+    for said, on_a_desktop in DIFFERENCES.get(Path(path).stem, {}).items():
+        assert any(re.search(said, each) for each in shown), said
+        shown = [re.sub(said, on_a_desktop, each) for each in shown]
+    assert shown == [text(cell) for cell in stored]
+    assert window.pictures() >= pictures(cells) == pictures(stored)
+    widgets = window.panel.locator(".jp-OutputArea-output > .jupyter-widgets")
+    assert widgets.count() == sum("widget" in o.get("metadata", {}) for o in outputs(stored))
