@@ -30,4 +30,6 @@ def wait_for(result: Awaitable[Any], timeout: float | None) -> Any:
             "An async tool cannot run in this browser, or from a widget in any. "
             "Make it a plain function, or install the kit."
         )
-    return run_sync(asyncio.wait_for(result, timeout))
+    task = asyncio.ensure_future(asyncio.wait_for(result, timeout))
+    run_sync(asyncio.wait([task]))  # an exception that passed through it would show in the cell
+    return task.result()

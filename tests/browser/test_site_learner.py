@@ -30,8 +30,12 @@ async def slow(number: int) -> int:
 async def endless() -> None:
     await asyncio.sleep(600)
 
-def go(plan, **options):
-    return Run("Count", [slow, endless], **options).go(execute, parse_plan(plan), workers=3)
+@tool
+async def broken() -> None:
+    raise LookupError("No such number.")
+
+def go(plan):
+    return Run("Count", [slow, endless, broken]).go(execute, parse_plan(plan), workers=3)
 """
 CHECKS = """
 from planexec_kit.course.exercises import Task, Wrong
@@ -138,6 +142,7 @@ print(run.status)
     learner.run(TOOLS)
     assert learner.run("print(go('a = slow(1)\\nb = slow(a)').answer)") == "3\n"
     assert "no answer within 0.05 s" in learner.run("print(go('a = endless()').reason)")
+    assert "No such number." in learner.run("print(go('a = broken()').reason)")
     assert learner.errors() == []
     assert "has no terminal" in learner.run("!planexec lab --fresh 03")
     assert "does not work in the browser" in learner.run("input()")

@@ -16,7 +16,7 @@ from packaging.requirements import Requirement
 from planexec_kit import Run, execute, parse_plan, tool
 from planexec_kit.cli import main
 from planexec_kit.course.browser import DESKTOP_RUNS, show_desktop_run
-from planexec_kit.course.site import build
+from planexec_kit.course.site import build, compile_once
 from planexec_kit.course.site.downloads import pins
 from planexec_kit.course.site.in_kernel import FOLDER, GONE, Mirror
 from planexec_kit.errors import KitError, UsageError
@@ -154,3 +154,13 @@ def test_a_timeline_says_when_it_is_worked_out():
     assert "worked out, for 2 workers" in str(timeline(run, as_if_workers=2))
     with pytest.raises(UsageError, match="whole number"):
         timeline(run, as_if_workers=0)
+
+
+def test_a_kept_module_serves_only_the_same_text_at_the_same_path(tmp_path, monkeypatch):
+    first = compile_once.compile_once("a.py", b"x = 'one'", tmp_path)
+    assert compile_once.compile_once("b.py", b"x = 'one'", tmp_path).co_filename == "b.py"
+    with monkeypatch.context() as patched:
+        patched.setattr(compile_once, "compile", None, raising=False)
+        assert compile_once.compile_once("a.py", b"x = 'one'", tmp_path) == first
+    assert "two" in compile_once.compile_once("a.py", b"x = 'two'", tmp_path).co_consts
+    assert len(list(tmp_path.iterdir())) == 2

@@ -109,7 +109,7 @@ def python(npm: dict[str, Path], wheels: dict[str, Path]) -> dict[str, bytes]:
     files = {name: member(npm["pyodide"], name) for name in PYODIDE} | dict(archives.values())
     files["pyodide-lock.json"] = as_json(lock)
     files["viz.js"] = member(npm["@viz-js/viz"], "dist/viz.js")
-    files["worker.js"] = (HERE / "worker.js").read_bytes()
+    files |= {name: (HERE / name).read_bytes() for name in ("worker.js", "compile_once.py")}
     return {f"python/{name}": content for name, content in files.items()}
 
 

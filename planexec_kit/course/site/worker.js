@@ -10,18 +10,29 @@ const START = `
 from planexec_kit.course.site.in_kernel import start
 await start()`;
 
+async function beside(name) {
+  return (await fetch(new URL(name, import.meta.url), { cache: "no-cache" })).text();
+}
+
+async function shareCompiledModules(FS, { sitePackages }) {
+  FS.writeFile(`${sitePackages}/sitecustomize.py`, await beside("compile_once.py"));
+  FS.mkdir("/compiled");
+  FS.mount(FS.filesystems.IDBFS, { autoPersist: true }, "/compiled");
+  await new Promise((done) => FS.syncfs(true, done)); // if this fails, they are compiled again
+}
+
 export async function loadPyodide(options) {
   const { port1: page, port2 } = new MessageChannel();
   self.postMessage({ planexecFiles: port2 }, [port2]); // page/files.js answers
 
-  const list = await fetch(new URL("pyodide-lock.json", import.meta.url), { cache: "no-cache" });
-  const lock = await list.json();
+  const lock = JSON.parse(await beside("pyodide-lock.json"));
   const [pyodide, graphviz] = await Promise.all([
     loadPlainPyodide({
       ...options,
       lockFileContents: lock,
       packageBaseUrl: options.indexURL,
       packages: Object.keys(lock.packages),
+      fsInit: shareCompiledModules,
     }),
     instance(),
   ]);
