@@ -47,19 +47,20 @@ def make_environment():
         )
 
 
-def install():
+def install(extras="test"):
     """Install the kit, unless it is there already for this folder and these dependencies."""
     wanted = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    wanted += extras
     if (
         STAMP.is_file()
-        and STAMP.read_text(encoding="utf-8") == wanted
+        and STAMP.read_text(encoding="utf-8").startswith(wanted)
         and succeeds(PYTHON, "-c", "import jupyterlab_widgets", quiet=True)
     ):
         return
     print("Installing planexec-kit into .venv. The first time takes a minute or two.", flush=True)
     make_environment()
     pip = [PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
-    if not succeeds(*pip, "--prefer-binary", "--editable", f"{ROOT}[test]"):
+    if not succeeds(*pip, "--prefer-binary", "--editable", f"{ROOT}[{extras}]"):
         sys.exit(
             "The installation failed; pip says why above. Mend that (it needs the internet, "
             "or PIP_FIND_LINKS set to a folder of wheels), then run this command again."
@@ -96,7 +97,7 @@ def main(words):
             "Get a newer one from python.org, and run this command with it."
         )
     try:
-        install()
+        install("test,site" if words[:1] == ["site"] else "test")
     except KeyboardInterrupt:
         sys.exit("Interrupted. Run this command again to finish installing.")
     if words[:1] == ["test"]:

@@ -43,6 +43,16 @@ def test_it_installs_again_only_when_the_dependencies_change(start, capsys):
     assert capsys.readouterr().out.count("Installing") == 1
 
 
+def test_the_site_extra_is_installed_once_and_only_for_its_command(start):
+    asked = []
+    start.succeeds = lambda *command, quiet=False: asked.extend(command) or True
+    start.hand_over = lambda command: None
+    for words in ("doctor", "site out", "doctor", "site out"):
+        start.main(words.split())
+    extras = [word.rpartition("[")[2] for word in map(str, asked) if word.endswith("]")]
+    assert extras == ["test]", "test,site]"]
+
+
 def test_a_failed_installation_is_explained_and_not_remembered(start):
     start.succeeds = lambda *command, quiet=False: "install" not in command
     with pytest.raises(SystemExit, match="run this command again"):

@@ -1,10 +1,13 @@
 """planexec site: build the course as a static site that runs in a browser."""
 
 import argparse
+from importlib.metadata import distributions
 from importlib.util import find_spec
 from pathlib import Path
 
 from planexec_kit.errors import KitError
+
+JUPYTERLITE = "0.8.8"  # exact, since the page's scripts use some of its private names
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,9 +24,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    if not (find_spec("jupyterlite_core") and find_spec("pip")):
+    installed = [each.version for each in distributions(name="jupyterlite-core")]
+    if installed[:1] != [JUPYTERLITE] or not find_spec("pip"):
         raise KitError(
-            'This needs the site extra. In the kit\'s folder, run: python -m pip install ".[site]"'
+            f"This needs the site extra, which has JupyterLite {JUPYTERLITE}. In the kit's folder, "
+            'run `python start.py site DIR`, or `python -m pip install ".[site]"`.'
         )
     from planexec_kit.course.handout import handout, own_course
     from planexec_kit.course.site.build import build_site

@@ -8,13 +8,14 @@ import tomllib
 import zipfile
 from base64 import b64encode
 from pathlib import Path
+from types import SimpleNamespace
 
 import nbformat
 import pytest
 from packaging.requirements import Requirement
 
 from planexec_kit import Run, execute, parse_plan, tool
-from planexec_kit.cli import main
+from planexec_kit.cli import main, site
 from planexec_kit.course.browser import DESKTOP_RUNS, show_desktop_run
 from planexec_kit.course.site import build, compile_once
 from planexec_kit.course.site.downloads import pins
@@ -32,6 +33,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 def test_the_pins_meet_the_kits_own_requirements():
     pinned = {pin.name: pin.version for pin in pins("wheels") + pins("extensions")}
     pinned["jupyterlite-core"] = pinned["jupyterlite-pyodide-kernel"]
+    assert pinned["jupyterlite-core"] == site.JUPYTERLITE
     needs = map(Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["site"])
     met = {need.name: pinned[need.name] in need.specifier for need in needs if need.name in pinned}
     assert met == dict.fromkeys({*met, "pydantic", "jupyterlite-core"}, True)
@@ -45,8 +47,9 @@ def test_an_installed_kit_is_packed_without_its_course(tmp_path, monkeypatch):
     assert zipfile.ZipFile(io.BytesIO(build.the_kit())).namelist() == ["planexec_kit/errors.py"]
 
 
-def test_without_the_extra_it_says_what_to_install(tmp_path, monkeypatch, capsys):
-    monkeypatch.setitem(sys.modules, "jupyterlite_core", None)
+@pytest.mark.parametrize("installed", [[], [SimpleNamespace(version="0.7.0")]])
+def test_without_the_extra_it_says_what_to_install(installed, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(site, "distributions", lambda name: installed)
     assert main(["site", str(tmp_path / "site")]) == 1
     assert "[site]" in capsys.readouterr().err
     assert list(tmp_path.iterdir()) == []

@@ -5,6 +5,7 @@ Python's own .pyc files would not do: it writes none for the zipped standard lib
 kernel unpacks the packages with new dates.
 """
 
+# ruff: noqa: PTH123 (pathlib would be imported, and so compiled, before this is ready)
 import marshal
 import sys
 import zipimport
