@@ -9,10 +9,11 @@ import sys
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from planexec_kit.cli.site import JUPYTERLITE
 from planexec_kit.course.site.downloads import FOR_PYODIDE, PINS, Pin, by_digest, from_npm
 
 NPM = {"pyodide": "314.0.8", "@viz-js/viz": "3.31.0", "fflate": "0.8.4"}
-EXTENSIONS = ["jupyterlite-pyodide-kernel==0.8.8", "jupyterlab-widgets"]
+EXTENSIONS = [f"jupyterlite-pyodide-kernel=={JUPYTERLITE}", "jupyterlab-widgets"]
 WHEELS = [
     *("comm", "ipython", "micropip"),  # for the kernel
     *("beautifulsoup4", "chardet", "docstring-parser", "filelock", "graphviz", "ipywidgets"),
