@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from planexec_kit.runtime.browser import IN_BROWSER
+from planexec_kit.views.dot import SANS
 
 DOT_SECONDS = 30
 STDERR = 2
@@ -28,8 +29,10 @@ def render_svg(dot_source: str) -> str | None:
 def _by_page(dot_source: str) -> bytes | None:
     import planexec_page  # course/site/worker.js makes it
 
-    svg: str | None = planexec_page.svg(dot_source)
-    return svg.encode(errors="replace") if svg else None
+    # It sees no fonts, and takes a list of them for narrow Times. So it measures by a wide one.
+    ours, wide = f'="{SANS}"', '="DejaVu Sans"'
+    svg: str | None = planexec_page.svg(dot_source.replace(ours, wide))
+    return svg.replace(wide, ours).encode(errors="replace") if svg else None
 
 
 def _by_library(dot_source: str) -> bytes | None:

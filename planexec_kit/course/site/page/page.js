@@ -64,6 +64,7 @@ export async function plugin(library) {
 
     await app.activatePlugin("@jupyterlite/pyodide-kernel-extension:kernel");
     startKernelsOurWay(kernels, contents, complain);
+    oneKernelEach(app.serviceManager.sessions);
     saveWithoutWidgets(contents);
     const style = { textContent: PageConfig.getOption("courseStyle") };
     document.head.append(Object.assign(document.createElement("style"), style));
@@ -109,6 +110,12 @@ function startKernelsOurWay(kernels, contents, complain) {
     kernel.workIn(location);
     return Object.assign(kernel, { _id: id, _location: location, _sendMessage: sendMessage });
   });
+}
+
+/** JupyterLite shares a kernel between notebooks of one name, such as an exercise and its solution. */
+function oneKernelEach(sessions) {
+  const startNew = sessions.startNew.bind(sessions);
+  sessions.startNew = (options, ...rest) => startNew({ ...options, name: options.path }, ...rest);
 }
 
 /** As course/saving.py does on a server: a widget's id means nothing to the next kernel. */
