@@ -66,7 +66,7 @@ def cold(address):
         page.goto(address)
         seconds = to_first_diagram(page, start)
         Notebook(page).wait_for_kernel()
-        page.evaluate(site_driver.CLOSE_ALL)
+        page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
         return seconds
 
 

@@ -47,6 +47,14 @@ RUN_ALL = """() => {
   watch.busy.add('all');
   jupyterapp.commands.execute('notebook:run-all-cells').finally(() => watch.busy.delete('all'));
 }"""
+OPEN = "async path => void await jupyterapp.commands.execute('docmanager:open', {path})"
+CLOSE_OTHERS = """async () => {
+  for (const widget of [...jupyterapp.shell.widgets('main')]) {
+    if (widget === jupyterapp.shell.currentWidget) continue;
+    await widget.sessionContext?.shutdown();
+    widget.dispose();
+  }
+}"""
 SETTLED = "since => !watch.busy.size && performance.now() - Math.max(since, watch.last) > 120"
 
 
@@ -127,8 +135,17 @@ class Notebook:
         self.page.goto(address, timeout=PATIENCE_MS)
         self.wait_for_kernel()
 
+    def switch_to(self, path):
+        """Open this, as a lesson's Next link does, and close the rest."""
+        self.page.evaluate(OPEN, path)
+        current = "path => jupyterapp.shell.currentWidget?.context?.path === path"
+        self.page.wait_for_function(current, arg=path, polling=40)
+        self.wait_for_kernel()
+        self.page.evaluate(CLOSE_OTHERS)
+        return self
+
     def wait_for_kernel(self):
-        self.page.wait_for_function(f"{KERNEL}?.status === 'idle'", timeout=PATIENCE_MS)
+        self.page.wait_for_function(f"{KERNEL}?.status === 'idle'", polling=40, timeout=PATIENCE_MS)
         self.page.locator("#jupyterlab-splash").wait_for(state="detached")
         self.page.evaluate(WATCH_KERNEL)
         self.settle()

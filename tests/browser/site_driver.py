@@ -9,11 +9,6 @@ from urllib.parse import quote
 
 from jupyterlab_driver import KERNEL, ROOM, Notebook
 
-OPEN = "async path => void await jupyterapp.commands.execute('docmanager:open', {path})"
-CLOSE_ALL = """async () => {
-  await jupyterapp.serviceManager.sessions.shutdownAll();
-  for (const widget of [...jupyterapp.shell.widgets('main')]) widget.dispose();
-}"""
 RUN = f"""async code => {{
   const said = [], request = {KERNEL}.requestExecute({{code}});
   request.onIOPub = ({{content}}) => said.push(content.text ?? content.evalue ?? '');
@@ -78,14 +73,10 @@ class Visit(Notebook):
         self.page.evaluate("async name => void await jupyterapp.commands.execute(name)", name)
 
     def switch_to(self, path):
-        """Close what is open and open this, as following a lesson's Next link does."""
         if not self.page.url.startswith(self.address):
             return self.open(path)
         self.command("docmanager:save-all")
-        self.page.evaluate(CLOSE_ALL)
-        self.page.evaluate(OPEN, path)
-        self.wait_for_kernel()
-        return self
+        return super().switch_to(path)
 
     def type_in(self, source, text):
         """Replace the first cell that holds `source`, by the keyboard."""

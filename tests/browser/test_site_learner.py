@@ -6,8 +6,6 @@ import zipfile
 import nbformat
 import pytest
 import site_driver
-import test_core_widgets
-import test_refund_approval
 from nbformat.v4 import new_code_cell, new_notebook
 
 from planexec_kit.cli import main
@@ -53,12 +51,6 @@ OPEN_SUMS = (
 PYTHON = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
 
-def test_the_desktops_widget_tests_pass_here_too(learner):
-    test_core_widgets.test_the_player_steps_goes_back_and_plays(learner.switch_to)
-    test_core_widgets.test_the_editor_answers_as_one_types(learner.switch_to)
-    test_refund_approval.test_the_button_approves_a_refund_and_it_is_paid_once(learner.switch_to)
-
-
 def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path):
     from playwright.sync_api import expect
 
@@ -80,6 +72,12 @@ def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path):
     learner.wait_for_kernel()
     expect(learner.output_of("check(1,")).to_contain_text("passed")
     expect(learner.panel).to_contain_text("Déjà vu 日本")
+
+    learner.run("mine = True")
+    learner.switch_to("solutions/plan_repair.ipynb")
+    assert learner.evaluate("'mine' in globals(), __import__('os').getcwd()") == (
+        "(False, '/course/solutions')"
+    )
 
     learner.switch_to("notebooks/00_start_here.ipynb").run_all()
     expect(learner.panel.locator('[title="Task 1: passed"]')).to_have_count(1)

@@ -6,12 +6,13 @@ from pathlib import Path
 
 import pytest
 import site_driver
+import test_core_widgets as widgets
+import test_refund_approval as refund
 
 from planexec_kit.course.workspace import course_notebooks
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = [path.relative_to(ROOT).as_posix() for path in course_notebooks(ROOT)]
-WIDGET = "application/vnd.jupyter.widget-view+json"
 
 NOT_RUN = r"\ANOT RUN HERE: .*\nThis is what the cell printed on a desktop:\n\n"
 NO_MODEL = r"The browser edition has no live model\. This part needs the kit installed\."
@@ -37,6 +38,26 @@ DIFFERENCES = {
     "15_text_you_cannot_trust": {NOT_RUN: ""},
     "capstone": {NO_MODEL: SET_A_MODEL},
 }
+# The desktop's tests of these widgets must pass here too.
+WIDGET_TESTS = {
+    "02_plans_as_data": widgets.test_the_player_steps_goes_back_and_plays,
+    "03_the_checklist": widgets.test_the_editor_answers_as_one_types,
+    "09_permission_and_plan_mode": refund.test_the_button_approves_a_refund_and_it_is_paid_once,
+}
+assert set(WIDGET_TESTS) < {Path(path).stem for path in NOTEBOOKS}
+OUTSIDE_ITS_BOX = """async images => {
+  const stage = document.body.appendChild(document.createElement('div')), found = [];
+  for (const image of images) {
+    stage.innerHTML = await (await fetch(image.src)).text();
+    for (const node of stage.querySelectorAll('.node')) {
+      const box = node.querySelector('path, polygon').getBBox();
+      for (const text of node.querySelectorAll('text'))
+        if (text.getBBox().x + text.getBBox().width > box.x + box.width) found.push(text.innerHTML);
+    }
+  }
+  stage.remove();
+  return found;
+}"""
 
 
 def outputs(cells):
@@ -77,5 +98,8 @@ def test_it_shows_what_a_desktop_does(window, path):
         shown = [re.sub(said, on_a_desktop, each) for each in shown]
     assert shown == [text(cell) for cell in stored]
     assert window.pictures() >= pictures(cells) == pictures(stored)
-    widgets = window.panel.locator(".jp-OutputArea-output > .jupyter-widgets")
-    assert widgets.count() == sum("widget" in o.get("metadata", {}) for o in outputs(stored))
+    assert window.panel.locator("img[alt^=Diagram]").evaluate_all(OUTSIDE_ITS_BOX) == []
+    views = window.panel.locator(".jp-OutputArea-output > .jupyter-widgets")
+    assert views.count() == sum("widget" in o.get("metadata", {}) for o in outputs(stored))
+    if work_its_widget := WIDGET_TESTS.get(Path(path).stem):
+        work_its_widget(lambda _: window)
