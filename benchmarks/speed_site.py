@@ -5,7 +5,7 @@ Run on a quiet machine: python benchmarks/speed_site.py SITE
 SITE is a folder from `planexec site`. It is served on loopback, gzipped as a web host would. Each
 trial has a new browser. The clock runs from opening the lesson's address until a diagram that the
 kernel has just drawn is on screen. The stored outputs are cleared first. The same is timed in an
-installed JupyterLab, whose server is already running.
+installed JupyterLab, whose server is already running. Then the next lesson is opened beside it.
 """
 
 import argparse
@@ -22,7 +22,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests" / "browser"
 import site_driver
 from jupyterlab_driver import KERNEL, Notebook, chromium, planexec_lab
 
-LESSON = "notebooks/01_first_plan.ipynb"
+LESSON, NEXT = "notebooks/01_first_plan.ipynb", "notebooks/02_plans_as_data.ipynb"
 DRAWN = "[...document.querySelectorAll('.jp-OutputArea-output img')].some(it => it.naturalWidth)"
 
 
@@ -50,7 +50,7 @@ def compressing(site, sent):
 
 
 def to_first_diagram(page, start):
-    page.wait_for_function(KERNEL)
+    page.wait_for_function(KERNEL, polling=50)
     page.evaluate("void jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
     page.wait_for_function(f"!{DRAWN}")
     page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
@@ -58,29 +58,31 @@ def to_first_diagram(page, start):
     return time.perf_counter() - start
 
 
-def cold(address):
-    """Seconds to the first diagram. It returns once the whole lesson has run."""
+def cold(address, sent=()):
+    """Seconds to the first diagram, the lesson's fetches, and seconds to open the next."""
     with chromium() as browser:
-        page = browser.new_page(viewport={"width": 1280, "height": 1000})
+        notebook = Notebook(browser.new_page(viewport={"width": 1280, "height": 1000}))
         start = time.perf_counter()
-        page.goto(address)
-        seconds = to_first_diagram(page, start)
-        Notebook(page).wait_for_kernel()
-        page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
-        return seconds
+        notebook.page.goto(address)
+        first = to_first_diagram(notebook.page, start)
+        notebook.wait_for_kernel()
+        fetched, start = list(sent), time.perf_counter()
+        notebook.switch_to(NEXT)
+        return first, fetched, time.perf_counter() - start
 
 
 def trial(address, sent):
     sent.clear()
-    seconds = cold(f"{address}run/lab/index.html?path={LESSON}")
+    seconds, fetched, following = cold(f"{address}run/lab/index.html?path={LESSON}", sent)
     with TemporaryDirectory() as folder, planexec_lab(Path(folder)) as lab:
-        installed = cold(f"{lab.base}lab/tree/{LESSON}?token={lab.token}")
+        installed, _, _ = cold(f"{lab.base}lab/tree/{LESSON}?token={lab.token}")
     return {
-        "Fetched, gzipped, MB": sum(packed for packed, _ in sent) / 1e6,
-        "Fetched, not compressed, MB": sum(plain for _, plain in sent) / 1e6,
+        "Fetched, gzipped, MB": sum(packed for packed, _ in fetched) / 1e6,
+        "Fetched, not compressed, MB": sum(plain for _, plain in fetched) / 1e6,
         "First diagram, s": seconds,
         "The same, installed, s": installed,
         "Ratio": seconds / installed,
+        "The next lesson, ready to run, s": following,
     }
 
 
