@@ -32,12 +32,16 @@ def main(args: argparse.Namespace) -> int:
         )
     from planexec_kit.course.handout import handout, own_course
     from planexec_kit.course.site.build import build_site
-    from planexec_kit.course.workspace import course_root
+    from planexec_kit.course.workspace import WITHHELD, course_root, not_the_kits
 
     site = args.folder.expanduser()
     courses = [course_root(), *([own_course(args.course)] if args.course else [])]
     with handout(*courses, solutions=not args.no_solutions) as course:
         build_site(course, site)
+        if yours := not_the_kits(course_root(), course):
+            print("Anyone who visits can read these files of yours:", *yours, sep="\n  ")
+        if not args.no_solutions and (course / WITHHELD).exists():
+            print(f"The solutions are left out, because the course holds {WITHHELD}.")
     print(f"The site is in {site.resolve()}. Put it on any web server, or serve it with:")
     print(f'  python -m http.server --directory "{site}"')
     return 0

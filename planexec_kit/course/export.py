@@ -96,7 +96,7 @@ def reading_pages(root: Path, runner: str | None = None) -> dict[str, bytes]:
     exporter = HTMLExporter(
         template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True
     )
-    bodies = {name: _render(exporter, root / name) for name in names if _is_page(name)}
+    bodies = {name: _render(exporter, root, name) for name in names if _is_page(name)}
     pages = {name: Page(name, _title(bodies[name], name)) for name in _reading_order(bodies)}
     order = [_INDEX, *pages.values(), None]
     written: dict[str, bytes] = {}
@@ -162,8 +162,8 @@ def _folder(name: str) -> str:
     return posixpath.dirname(name).partition("/")[0]
 
 
-def _render(exporter: HTMLExporter, source: Path) -> BeautifulSoup:
-    notebook = _as_notebook(source)
+def _render(exporter: HTMLExporter, root: Path, name: str) -> BeautifulSoup:
+    notebook = _as_notebook(root, name)
     html, _ = exporter.from_notebook_node(notebook)
     body = BeautifulSoup(html, "html.parser")
     with_output = [cell for cell in notebook.cells if cell.get("outputs")]
@@ -175,22 +175,24 @@ def _render(exporter: HTMLExporter, source: Path) -> BeautifulSoup:
         element.decompose()
     seen: Counter[str] = Counter()
     for heading in body.select(", ".join(HEADINGS)):
-        name = heading_id(heading.get_text())
-        heading["id"] = f"{name}-{seen[name]}" if seen[name] else name  # as GitHub numbers them
-        seen[name] += 1
+        slug = heading_id(heading.get_text())
+        heading["id"] = f"{slug}-{seen[slug]}" if seen[slug] else slug  # as GitHub numbers them
+        seen[slug] += 1
     return body
 
 
-def _as_notebook(source: Path) -> NotebookNode:
+def _as_notebook(root: Path, name: str) -> NotebookNode:
+    source = root / name
     try:
-        text = source.read_text(encoding="utf-8")
+        text = source.read_text(encoding="utf-8-sig")
         if source.suffix == ".md":
             notebook: NotebookNode = new_notebook(cells=[new_markdown_cell(text)])
         else:
             notebook = nbformat.reads(text, as_version=4)
     except (ValueError, AttributeError, nbformat.ValidationError) as error:
         raise KitError(
-            f"{source} is damaged. `planexec lab --fresh {source.stem}` gives a clean copy."
+            f"{name} is damaged, or is not saved as UTF-8. If it came with the kit, "
+            f"`planexec lab --fresh {source.stem}` gives a clean copy."
         ) from error
     for cell in notebook.cells:
         if "outputs" in cell:  # a folded cell begins with an empty one
@@ -214,7 +216,10 @@ def _title(body: BeautifulSoup, name: str) -> str:
 def _relink(element: Tag, page: str, root: Path, pages: dict[str, Page]) -> dict[str, bytes]:
     """Point a link at the exported page, or return the file that it names, to bring along."""
     attribute = "href" if element.name == "a" else "src"
-    link = urlsplit(str(element[attribute]))
+    try:
+        link = urlsplit(str(element[attribute]))
+    except ValueError:  # such as http://[host]/, which is no address of ours
+        return {}
     if link.scheme or link.netloc:
         return {}
     fragment = f"#{heading_id(unquote(link.fragment))}" if link.fragment else ""

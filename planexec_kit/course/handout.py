@@ -53,7 +53,7 @@ def clean_exercises(root: Path) -> None:
 def is_a_copy(path: Path) -> bool:
     """Another notebook that opens an exercise, or one of the kit's saved as a script or a page."""
     if path.suffix != ".ipynb":
-        return path.stem in TITLES
+        return path.stem in TITLES or path.name == "showcase.html"  # which the capstone writes
     try:
         return bool(editions_opened(read_cells(path)))
     except KitError:

@@ -44,12 +44,18 @@ def course_files(root: Path) -> list[Path]:
     found = [
         path for name in (*NOTEBOOK_FOLDERS, "docs") for path in sorted(root.glob(f"{name}/**/*"))
     ]
+    # The kit marks each folder that it makes: a site, an export, a class's feedback, another copy.
+    made = [path.parent for path in found if path.name.startswith(".planexec-")]
     return [
         path
         for path in (*found, root / "README.md")
         if path.is_file()
         and ".fresh" not in path.name
-        and not any(part.startswith((".", "__")) for part in path.relative_to(root).parts)
+        and not any(
+            part.startswith((".", "__")) and part != "__init__.py"
+            for part in path.relative_to(root).parts
+        )
+        and not any(map(path.is_relative_to, made))
     ]
 
 
@@ -164,6 +170,21 @@ def original(root: Path, relative: str) -> bytes:
         kept = root / ORIGINALS / relative
         return (kept if kept.is_file() else root / relative).read_bytes()
     return _git(root, "show", f"HEAD:{relative}")
+
+
+def not_the_kits(root: Path, course: Path) -> list[str]:
+    """The files of a course that the kit did not come with, or that have changed since."""
+
+    def is_the_kits(name: str) -> bool:
+        if (root / ORIGINALS).is_dir() and not (root / ORIGINALS / name).is_file():
+            return False
+        try:
+            return _holds(course / name, original(root, name))
+        except (KitError, FileNotFoundError):
+            return False
+
+    names = [path.relative_to(course).as_posix() for path in course_files(course)]
+    return [name for name in names if name != WITHHELD and not is_the_kits(name)]
 
 
 def _git(root: Path, *words: str) -> bytes:

@@ -152,7 +152,13 @@ print(run.status)
     learner.type_in("weeks = ", "spoiled = True")
     learner.menu("Get a clean copy")
     expect(learner.panel).to_contain_text("weeks = ")
+    learner.wait_for_kernel()
+    rename = "jupyterapp.serviceManager.contents.rename('notebooks/runs', '100%').catch(String)"
+    assert "cannot hold a %" in learner.page.evaluate(rename)
+
+    learner.page.context.set_offline(True)  # the instructor has shut the laptop
     with zipfile.ZipFile(learner.download("Bo", tmp_path)) as work:
+        expect(learner.page.get_by_text("the site did not answer")).to_be_visible()
         assert work.read("notebooks/runs/bank.bin") == bytes([0, 255, 200])
         assert b"spoiled" in work.read("notebooks/02_plans_as_data.ipynb")
         assert b"spoiled" not in work.read("notebooks/02_plans_as_data.fresh.ipynb")
@@ -172,6 +178,8 @@ def own_site(site, tmp_path):
     mine = tmp_path / "mine" / "exercises"
     mine.mkdir(parents=True)
     (mine / "sums_checks.py").write_text(CHECKS, encoding="utf-8")
+    (mine / "lib").mkdir()
+    (mine / "lib" / "__init__.py").write_text("RATE = 3", encoding="utf-8")
     (mine / "orders.csv").write_bytes("caffè".encode("cp1252"))
     cells = [
         new_code_cell(source) for source in (OPEN_SUMS, "total = 4", "exercise.check(1, total)")
@@ -196,6 +204,7 @@ def test_an_instructors_own_exercise_runs_and_no_solution_is_published(browser, 
         learner.open("exercises/sums.ipynb").run_all()
         expect(learner.output_of("check(1,")).to_contain_text("passed")
         assert learner.run("print(open('orders.csv', encoding='cp1252').read())") == "caffè\n"
+        assert learner.run("import lib; print(lib.RATE)") == "3\n"
         withheld = learner.run("print(open_exercise('capstone').solution(1))")
         assert "your instructor has the solutions" in withheld
         assert learner.errors() == []

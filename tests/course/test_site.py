@@ -1,6 +1,7 @@
 """The parts of the browser edition that run anywhere. tests/browser runs the whole of it."""
 
 import io
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,8 @@ from packaging.requirements import Requirement
 
 from planexec_kit import Run, execute, parse_plan, tool
 from planexec_kit.cli import main, site
+from planexec_kit.cli.site import JUPYTERLITE
+from planexec_kit.course import workspace
 from planexec_kit.course.browser import DESKTOP_RUNS, show_desktop_run
 from planexec_kit.course.site import build, compile_once
 from planexec_kit.course.site.downloads import pins
@@ -33,7 +36,7 @@ PROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["
 def test_the_pins_meet_the_kits_own_requirements():
     pinned = {pin.name: pin.version for pin in pins("wheels") + pins("extensions")}
     pinned["jupyterlite-core"] = pinned["jupyterlite-pyodide-kernel"]
-    assert pinned["jupyterlite-core"] == site.JUPYTERLITE
+    assert pinned["jupyterlite-core"] == JUPYTERLITE
     needs = map(Requirement, PROJECT["dependencies"] + PROJECT["optional-dependencies"]["site"])
     met = {need.name: pinned[need.name] in need.specifier for need in needs if need.name in pinned}
     assert met == dict.fromkeys({*met, "pydantic", "jupyterlite-core"}, True)
@@ -60,6 +63,73 @@ def test_a_folder_with_other_files_is_refused_before_any_download(tmp_path, monk
     (tmp_path / "thesis.txt").touch()
     with pytest.raises(KitError, match="holds other files"):
         build.build_site(ROOT, tmp_path)
+
+
+@pytest.fixture
+def published(tmp_path, monkeypatch):
+    """Build from an installed kit and a course with these files. Gives the names that go out."""
+    (tmp_path / "kit" / "notebooks").mkdir(parents=True)
+    (tmp_path / "kit" / "notebooks" / "kits.csv").write_bytes(b"the kit's")
+    monkeypatch.setattr(workspace, "course_root", lambda: tmp_path / "kit")
+    monkeypatch.setattr(site, "distributions", lambda name: [SimpleNamespace(version=JUPYTERLITE)])
+    monkeypatch.setattr(build, "fetch", lambda group: {})
+    monkeypatch.setattr(build, "python", lambda *_: {})
+    monkeypatch.setattr(build, "jupyterlite", lambda course, *_: build.files_under(course))
+
+    def publish(files, *options):
+        mine = tmp_path / "mine"
+        for name, content in ({"exercises/.keep": b""} | files).items():
+            (mine / name).parent.mkdir(parents=True, exist_ok=True)
+            (mine / name).write_bytes(content)
+        failed = main(["site", str(mine / "docs"), "--course", str(mine), *options])
+        return None if failed else set(build.files_under(mine / "docs" / "run"))
+
+    return publish
+
+
+def test_a_site_inside_its_course_is_not_published_again(published):
+    assert "solutions/key.csv" in published({"solutions/key.csv": b"42"})
+    assert published({}, "--no-solutions") == {"notebooks/kits.csv", "solutions/WITHHELD.md"}
+
+
+def test_the_build_names_the_instructors_files_and_leaves_out_what_the_kit_made(published, capsys):
+    theirs = ["exercises/lib/__init__.py", "exercises/marks.csv"]
+    made = ["exercises/showcase.html", "exercises/f/ada.html", "exercises/f/.planexec-feedback"]
+    assert published(dict.fromkeys(theirs + made, b"")) == {"notebooks/kits.csv", *theirs}
+    assert re.findall(r"^  (\w+/.*)", capsys.readouterr().out, re.M) == theirs
+    published({"notebooks/kits.csv": b"real tickets", "solutions/WITHHELD.md": b""})
+    said = capsys.readouterr().out
+    assert "  notebooks/kits.csv" in said
+    assert "solutions are left out" in said
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "said"),
+    [
+        ("exercises/50%.csv", b"", "Rename 'exercises/50%.csv'"),
+        ("notebooks/week #1.md", b"", "Rename 'notebooks/week #1.md'"),
+        ("notebooks/notes.md", "café".encode("cp1252"), " notebooks/notes.md is damaged, or"),
+    ],
+)
+def test_a_file_that_would_not_open_is_named(published, capsys, name, content, said):
+    assert published({name: content}) is None
+    assert said in " " + capsys.readouterr().err
+
+
+def test_a_link_that_is_no_address_is_left_alone(published):
+    assert "README.md" in published({"README.md": b'<a href="http://[host]/">Ours</a>'})
+
+
+def test_the_kernels_copy_follows_a_rename_of_the_folder_that_it_is_in(tmp_path, monkeypatch):
+    mirror = Mirror(tmp_path)
+    mirror.take([("old/a.txt", b"1"), ("kept", FOLDER)])
+    monkeypatch.chdir(tmp_path / "kept")
+    mirror.take([])
+    assert Path.cwd() == tmp_path / "kept"
+    monkeypatch.chdir(tmp_path / "old")
+    mirror.take([("old", GONE), ("old/a.txt", GONE), ("new/a.txt", b"1")])
+    assert Path("new/a.txt").read_bytes() == b"1"
+    assert mirror.changes() == []
 
 
 def test_the_kernels_copy_reports_only_what_python_changed(tmp_path):

@@ -128,6 +128,11 @@ def test_npms_proxy_is_used(registry):
     assert downloads.fetch("npm")["@team/tiny"].read_bytes() == TARBALL
 
 
+def test_npms_proxy_is_passed_by_for_a_host_in_noproxy(registry):
+    Path(".npmrc").write_text(f"proxy={registry.address}\nnoproxy=127.0.0.1", encoding="utf-8")
+    assert downloads.fetch("npm")["@team/tiny"].read_bytes() == TARBALL
+
+
 def test_a_failure_names_the_package_and_the_cause_and_no_password(registry):
     registry.files.clear()
     address = registry.address.replace("//", "//ada:hunter2@")

@@ -16,7 +16,7 @@ from planexec_kit.course import lab
 from planexec_kit.course.export import reading_pages
 from planexec_kit.course.output_folder import OutputFolder
 from planexec_kit.course.site.downloads import fetch
-from planexec_kit.course.workspace import PACKAGE, START_PAGE
+from planexec_kit.course.workspace import PACKAGE, START_PAGE, course_files
 from planexec_kit.errors import KitError
 
 HERE = Path(__file__).parent
@@ -63,6 +63,9 @@ CONFIG = {
 def build_site(course: Path, site: Path) -> None:
     """Nothing is written to `site` until all of it has been made."""
     folder = OutputFolder(site, MARKER)
+    for name in (path.relative_to(course).as_posix() for path in course_files(course)):
+        if set(name) & set("%#?") or not name.isprintable():
+            raise KitError(f"Rename {name!r}. JupyterLite needs plain names, with no %, # or ?.")
     pages = reading_pages(course, runner="run/lab/index.html")
     npm, extensions, wheels = fetch("npm"), fetch("extensions"), fetch("wheels")
     run = jupyterlite(course, [*extensions.values()], npm) | python(npm, wheels)
@@ -80,6 +83,7 @@ def jupyterlite(course: Path, extensions: list[Path], npm: dict[str, Path]) -> d
         options = {
             "output_dir": str(output),
             "contents": [str(course)],
+            "ignore_contents": [],  # or it would drop a lib/ or a build/ without a word
             "apps": ["lab"],
             "no_sourcemaps": True,
             "no_unused_shared_packages": True,

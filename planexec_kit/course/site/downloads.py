@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import requests
 from platformdirs import user_cache_path
+from requests.utils import should_bypass_proxies
 
 from planexec_kit.errors import KitError
 
@@ -80,17 +81,18 @@ def from_pip(wanted: list[Pin], folder: Path) -> None:
 def from_npm(wanted: list[Pin], folder: Path) -> None:
     """By the registry's own address scheme, so that Node.js is not needed."""
     settings = npm_settings()
-    proxy = settings.get("https-proxy") or settings.get("proxy")
+    proxy = settings.get("https-proxy") or settings.get("proxy", "")
     for pin in wanted:
         scope, _, name = pin.name.rpartition("/")
         registry = settings.get(f"{scope}:registry") or settings.get("registry") or PUBLIC_NPM
         file = f"{name}-{pin.version}.tgz"
         address = f"{registry.rstrip('/')}/{pin.name}/-/{file}"
+        direct = not proxy or should_bypass_proxies(address, settings.get("noproxy"))
         try:
             reply = requests.get(
                 address,
                 headers=authorisation(address, settings),
-                proxies={"http": proxy, "https": proxy} if proxy else None,
+                proxies=None if direct else {"http": proxy, "https": proxy},
                 verify=settings.get("cafile") or True,
                 timeout=WAIT_SECONDS,
             )

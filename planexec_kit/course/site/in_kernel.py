@@ -25,6 +25,8 @@ class Mirror:
         self.seen: dict[str, object] = {}
 
     def take(self, changes: Iterable[tuple[str, bytes | bool]]) -> None:
+        here = Path.cwd()
+        os.chdir(self.root)  # a folder cannot be removed from under us, as a rename needs
         for name, content in sorted(changes):
             path = self.root / name
             if path.is_dir() and content is not FOLDER:
@@ -37,6 +39,7 @@ class Mirror:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(content)
         self.seen = self.look()
+        os.chdir(here if here.is_dir() else self.root)
 
     def changes(self) -> list[tuple[str, str | bool]]:
         """What Python has written or removed since it was last asked, with files in base64."""
@@ -63,6 +66,7 @@ async def start() -> None:
     from pyodide_kernel import ipython_shell as shell
 
     mirror = Mirror(Path("/course"))
+    mirror.root.mkdir()
     (PACKAGE / "_course").symlink_to(mirror.root)
 
     async def receive() -> Any:

@@ -18,6 +18,7 @@ export async function read(contents, path) {
 
 export async function download(address) {
   const reply = await fetch(address, { cache: "no-cache" });
+  if (reply.status === 404) throw new Error("The site has no such file.");
   if (!reply.ok) throw new Error(`The site answered ${reply.status}.`);
   return new Uint8Array(await reply.arrayBuffer());
 }

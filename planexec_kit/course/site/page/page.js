@@ -1,9 +1,13 @@
 // What the browser edition adds to JupyterLab: files for the kernel, and ways to keep one's work.
 import { download, everything, isFolder, read, serve } from "./files.js";
+import { zipSync } from "./fflate.js"; // now, since the site may be gone by the time it is needed
 
 const WARNING = // a notification shows 140 characters
   "Your work is saved in this browser only. Clearing the browser's data, or closing a private " +
   "window, loses it. So download it.";
+const SITE_GONE =
+  "The download has what you saved. It lacks course files that you never changed, since the " +
+  "site did not answer.";
 const NO_PYTHON = "Python did not start. Check the connection and reload, in a recent browser.";
 const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
 
@@ -31,9 +35,13 @@ export async function plugin(library) {
       const open = [...shell.widgets("main")].map((widget) => documents.contextForWidget(widget));
       for (const document of open) if (document?.model.dirty) await document.save();
       const files = (await everything(contents)).filter((item) => !isFolder(item));
-      const named = files.map(async ({ path }) => [path, await read(contents, path)]);
-      const { zipSync } = await import("./fflate.js");
-      const zip = new Blob([zipSync(Object.fromEntries(await Promise.all(named)))]);
+      // What the learner has never saved is fetched from the site, which may be out of reach.
+      const found = {}, missed = [];
+      const add = ({ path }) =>
+        read(contents, path).then((bytes) => (found[path] = bytes), () => missed.push(path));
+      await Promise.all(files.map(add));
+      if (missed.length) Notification.warning(SITE_GONE, { autoClose: false });
+      const zip = new Blob([zipSync(found)]);
       const link = { href: URL.createObjectURL(zip), download: `${name.trim()}.zip` };
       Object.assign(document.createElement("a"), link).click();
     }
@@ -64,6 +72,7 @@ export async function plugin(library) {
 
     await app.activatePlugin("@jupyterlite/pyodide-kernel-extension:kernel");
     startKernelsOurWay(kernels, contents, complain);
+    refusePercentSigns(contents);
     oneKernelEach(app.serviceManager.sessions);
     saveWithoutWidgets(contents);
     const style = { textContent: PageConfig.getOption("courseStyle") };
@@ -110,6 +119,17 @@ function startKernelsOurWay(kernels, contents, complain) {
     kernel.workIn(location);
     return Object.assign(kernel, { _id: id, _location: location, _sendMessage: sendMessage });
   });
+}
+
+/** JupyterLite would store such a file, and then fail to open, rename or delete it. */
+function refusePercentSigns(contents) {
+  for (const [method, newName] of [["save", 0], ["rename", 1]]) {
+    const plain = contents[method].bind(contents);
+    contents[method] = async (...given) => {
+      if (given[newName].includes("%")) throw new Error("A name cannot hold a % here.");
+      return plain(...given);
+    };
+  }
 }
 
 /** JupyterLite shares a kernel between notebooks of one name, such as an exercise and its solution. */
