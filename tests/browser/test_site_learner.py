@@ -208,3 +208,12 @@ def test_an_instructors_own_exercise_runs_and_no_solution_is_published(browser, 
         withheld = learner.run("print(open_exercise('capstone').solution(1))")
         assert "your instructor has the solutions" in withheld
         assert learner.errors() == []
+
+        learner.page.get_by_role("button", name="Interrupt the kernel").click()
+        expect(learner.page.get_by_text("cannot interrupt a running cell")).to_be_visible()
+        learner.type_in("total = 4", "total = 2 + 2")
+        second = site_driver.Visit(learner.page.context, address).open("exercises/sums.ipynb")
+        expect(second.panel).to_contain_text("total = 2 + 2")
+        expect(learner.page.get_by_text("was saved and closed here")).to_be_visible()
+        expect(learner.panel).to_have_count(0)
+        assert second.download("", own_site.parent).name == "no name.zip"

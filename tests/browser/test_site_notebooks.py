@@ -86,6 +86,7 @@ def window(browser, site):
 def test_it_shows_what_a_desktop_does(window, path):
     stored = json.loads((ROOT / path).read_bytes())["cells"]
     window.switch_to(path)
+    assert [text(cell) for cell in window.cells()] == [text(cell) for cell in stored]
     window.command("notebook:clear-all-cell-outputs")
     assert outputs(window.cells()) == []
     window.run_all()

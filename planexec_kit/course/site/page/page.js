@@ -1,5 +1,6 @@
 // What the browser edition adds to JupyterLab: files for the kernel, and ways to keep one's work.
-import { download, everything, isFolder, read, serve } from "./files.js";
+import { download, everything, isFolder, read } from "./files.js";
+import * as mends from "./mends.js";
 import { zipSync } from "./fflate.js"; // now, since the site may be gone by the time it is needed
 
 const WARNING = // a notification shows 140 characters
@@ -8,8 +9,8 @@ const WARNING = // a notification shows 140 characters
 const SITE_GONE =
   "The download has what you saved. It lacks course files that you never changed, since the " +
   "site did not answer.";
-const NO_PYTHON = "Python did not start. Check the connection and reload, in a recent browser.";
-const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
+const LET_GO = "was saved and closed here, since you opened it in another of the browser's tabs.";
+const NO_INTERRUPT = "A browser cannot interrupt a running cell. Use Kernel ▸ Restart Kernel.";
 
 export async function plugin(library) {
   const { IKernelSpecs } = await library("@jupyterlite/services");
@@ -24,16 +25,28 @@ export async function plugin(library) {
     const { commands, shell } = app;
     const { contents } = app.serviceManager;
     const pathOf = (widget) => widget && documents.contextForWidget(widget)?.path;
+    const openDocuments = () =>
+      [...shell.widgets("main")].flatMap((widget) => documents.contextForWidget(widget) ?? []);
+
+    // Two of the browser's tabs would save over each other, so the earlier one lets go of the file.
+    const otherTabs = new BroadcastChannel(PageConfig.getBaseUrl());
+    otherTabs.onmessage = async ({ data: path }) => {
+      const document = openDocuments().find((each) => each.path === path);
+      if (!document) return;
+      if (document.model.dirty) await document.save();
+      await documents.closeFile(path);
+      Notification.info(`${path} ${LET_GO}`, { autoClose: false });
+    };
 
     async function downloadWork() {
       const { value: name } = await InputDialog.getText({
         title: "Download my work",
         label: "Your name, which becomes the file's name:",
-        required: true,
+        text: localStorage.planexecName ?? "",
       });
-      if (!name?.trim()) return;
-      const open = [...shell.widgets("main")].map((widget) => documents.contextForWidget(widget));
-      for (const document of open) if (document?.model.dirty) await document.save();
+      if (name === null) return;
+      localStorage.planexecName = name;
+      for (const document of openDocuments()) if (document.model.dirty) await document.save();
       const files = (await everything(contents)).filter((item) => !isFolder(item));
       // What the learner has never saved is fetched from the site, which may be out of reach.
       const found = {}, missed = [];
@@ -42,7 +55,7 @@ export async function plugin(library) {
       await Promise.all(files.map(add));
       if (missed.length) Notification.warning(SITE_GONE, { autoClose: false });
       const zip = new Blob([zipSync(found)]);
-      const link = { href: URL.createObjectURL(zip), download: `${name.trim()}.zip` };
+      const link = { href: URL.createObjectURL(zip), download: `${name.trim() || "no name"}.zip` };
       Object.assign(document.createElement("a"), link).click();
     }
 
@@ -71,10 +84,14 @@ export async function plugin(library) {
     menuBar.addMenu(menu, true, { rank: 2000 });
 
     await app.activatePlugin("@jupyterlite/pyodide-kernel-extension:kernel");
-    startKernelsOurWay(kernels, contents, complain);
-    refusePercentSigns(contents);
-    oneKernelEach(app.serviceManager.sessions);
-    saveWithoutWidgets(contents);
+    mends.startKernelsOurWay(kernels, contents, complain);
+    mends.oneKernelEach(app.serviceManager.sessions);
+    mends.refusePercentSigns(contents);
+    mends.saveWithoutWidgets(contents);
+    mends.joinPrintedLines(contents);
+    commands.commandExecuted.connect((_, { id }) => {
+      if (id.endsWith(":interrupt-kernel")) Notification.warning(NO_INTERRUPT, { autoClose: 9000 });
+    });
     const style = { textContent: PageConfig.getOption("courseStyle") };
     document.head.append(Object.assign(document.createElement("style"), style));
 
@@ -84,7 +101,8 @@ export async function plugin(library) {
       // The address names the open notebook, so that a reload comes back to it.
       const follow = () => {
         const path = pathOf(shell.currentWidget);
-        if (path) history.replaceState(null, "", `?${new URLSearchParams({ path })}`);
+        history.replaceState(null, "", `?${new URLSearchParams(path ? { path } : {})}`);
+        if (path) otherTabs.postMessage(path);
       };
       shell.currentPathChanged.connect(follow);
       follow();
@@ -95,60 +113,4 @@ export async function plugin(library) {
 
   const requires = [IKernelSpecs, IDocumentManager, IMainMenu];
   return { id: "planexec-kit:page", autoStart: true, requires, activate };
-}
-
-function startKernelsOurWay(kernels, contents, complain) {
-  const create = kernels.factories.get("python");
-  async function start() {
-    const kernel = await create({ name: "python", location: "" });
-    const folder = new Promise((resolve) => (kernel.workIn = resolve));
-    kernel._worker.addEventListener("message", ({ data }) => {
-      if (data?.planexecFiles) serve(data.planexecFiles, contents, folder, complain);
-    });
-    // JupyterLite would only go on showing that it is starting.
-    kernel.ready.catch((why) => {
-      if (!kernel.isDisposed) complain(`${NO_PYTHON} ${why.trim().split("\n").pop()}`);
-    });
-    return kernel;
-  }
-
-  // The first one starts while the page is still being drawn, and is told later whose it is.
-  const early = [start()];
-  kernels.factories.set("python", async ({ id, location, sendMessage }) => {
-    const kernel = await (early.pop() ?? start());
-    kernel.workIn(location);
-    return Object.assign(kernel, { _id: id, _location: location, _sendMessage: sendMessage });
-  });
-}
-
-/** JupyterLite would store such a file, and then fail to open, rename or delete it. */
-function refusePercentSigns(contents) {
-  for (const [method, newName] of [["save", 0], ["rename", 1]]) {
-    const plain = contents[method].bind(contents);
-    contents[method] = async (...given) => {
-      if (given[newName].includes("%")) throw new Error("A name cannot hold a % here.");
-      return plain(...given);
-    };
-  }
-}
-
-/** JupyterLite shares a kernel between notebooks of one name, such as an exercise and its solution. */
-function oneKernelEach(sessions) {
-  const startNew = sessions.startNew.bind(sessions);
-  sessions.startNew = (options, ...rest) => startNew({ ...options, name: options.path }, ...rest);
-}
-
-/** As course/saving.py does on a server: a widget's id means nothing to the next kernel. */
-function saveWithoutWidgets(contents) {
-  const save = contents.save.bind(contents);
-  contents.save = (path, model) => {
-    if (model?.type !== "notebook" || model.content.metadata?.widgets) return save(path, model);
-    const content = structuredClone(model.content);
-    for (const { data } of content.cells?.flatMap((cell) => cell.outputs ?? []) ?? []) {
-      if (!data?.[WIDGET_VIEW]) continue;
-      delete data[WIDGET_VIEW];
-      if (/^\w+\(/.test(data["text/plain"])) data["text/plain"] = "A widget (run this cell to use it)";
-    }
-    return save(path, { ...model, content });
-  };
 }

@@ -1,0 +1,74 @@
+// Where JupyterLite must behave otherwise than it does. Each of these wraps a part of it.
+import { serve } from "./files.js";
+
+const NO_PYTHON = "Python did not start. Check the connection and reload, in a recent browser.";
+const WIDGET_VIEW = "application/vnd.jupyter.widget-view+json";
+
+export function startKernelsOurWay(kernels, contents, complain) {
+  const create = kernels.factories.get("python");
+  async function start() {
+    const kernel = await create({ name: "python", location: "" });
+    const folder = new Promise((resolve) => (kernel.workIn = resolve));
+    kernel._worker.addEventListener("message", ({ data }) => {
+      if (data?.planexecFiles) serve(data.planexecFiles, contents, folder, complain);
+    });
+    // JupyterLite would only go on showing that it is starting.
+    kernel.ready.catch((why) => {
+      if (!kernel.isDisposed) complain(`${NO_PYTHON} ${why.trim().split("\n").pop()}`);
+    });
+    return kernel;
+  }
+
+  // The first one starts while the page is still being drawn, and is told later whose it is.
+  const early = [start()];
+  kernels.factories.set("python", async ({ id, location, sendMessage }) => {
+    const kernel = await (early.pop() ?? start());
+    kernel.workIn(location);
+    return Object.assign(kernel, { _id: id, _location: location, _sendMessage: sendMessage });
+  });
+}
+
+/** JupyterLite would store such a file, and then fail to open, rename or delete it. */
+export function refusePercentSigns(contents) {
+  for (const [method, newName] of [["save", 0], ["rename", 1]]) {
+    const plain = contents[method].bind(contents);
+    contents[method] = async (...given) => {
+      if (given[newName].includes("%")) throw new Error("A name cannot hold a % here.");
+      return plain(...given);
+    };
+  }
+}
+
+/** JupyterLite shares a kernel between notebooks of one name, such as an exercise and its solution. */
+export function oneKernelEach(sessions) {
+  const startNew = sessions.startNew.bind(sessions);
+  sessions.startNew = (options, ...rest) => startNew({ ...options, name: options.path }, ...rest);
+}
+
+/** As course/saving.py does on a server: a widget's id means nothing to the next kernel. */
+export function saveWithoutWidgets(contents) {
+  const save = contents.save.bind(contents);
+  contents.save = (path, model) => {
+    if (model?.type !== "notebook" || model.content.metadata?.widgets) return save(path, model);
+    const content = structuredClone(model.content);
+    for (const { data } of outputsOf(content)) {
+      if (!data?.[WIDGET_VIEW]) continue;
+      delete data[WIDGET_VIEW];
+      if (/^\w+\(/.test(data["text/plain"])) data["text/plain"] = "A widget (run this cell to use it)";
+    }
+    return save(path, { ...model, content });
+  };
+}
+
+/** A server joins the lines of printed text as it reads a notebook. Here they would gain commas. */
+export function joinPrintedLines(contents) {
+  const get = contents.get.bind(contents);
+  contents.get = async (...given) => {
+    const model = await get(...given);
+    for (const output of outputsOf(model.content))
+      if (Array.isArray(output.text)) output.text = output.text.join("");
+    return model;
+  };
+}
+
+const outputsOf = (notebook) => notebook?.cells?.flatMap?.((cell) => cell?.outputs ?? []) ?? [];
