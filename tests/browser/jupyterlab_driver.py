@@ -135,13 +135,18 @@ class Notebook:
         self.page.goto(address, timeout=PATIENCE_MS)
         self.wait_for_kernel()
 
+    def awaited(self, function, argument=None):
+        """As `page.evaluate`, which would wait for ever on a dialog."""
+        late = f"new Promise((_, fail) => setTimeout(fail, {PATIENCE_MS}, 'The page is stuck.'))"
+        return self.page.evaluate(f"it => Promise.race([({function})(it), {late}])", argument)
+
     def switch_to(self, path):
         """Open this, as a lesson's Next link does, and close the rest."""
-        self.page.evaluate(OPEN, path)
+        self.awaited(OPEN, path)
         current = "path => jupyterapp.shell.currentWidget?.context?.path === path"
         self.page.wait_for_function(current, arg=path, polling=40)
         self.wait_for_kernel()
-        self.page.evaluate(CLOSE_OTHERS)
+        self.awaited(CLOSE_OTHERS)
         return self
 
     def wait_for_kernel(self):

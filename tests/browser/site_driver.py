@@ -70,7 +70,7 @@ class Visit(Notebook):
         return [*super().errors(), *self.strays, *complaints]
 
     def command(self, name):
-        self.page.evaluate("async name => void await jupyterapp.commands.execute(name)", name)
+        self.awaited("async name => void await jupyterapp.commands.execute(name)", name)
 
     def switch_to(self, path):
         if not self.page.url.startswith(self.address):
@@ -86,7 +86,7 @@ class Visit(Notebook):
 
     def run(self, code):
         """What the code prints, or raises, in a cell of its own."""
-        return self.page.evaluate(RUN, code)
+        return self.awaited(RUN, code)
 
     def evaluate(self, expression):
         return self.run(f"print(repr(({expression})), end='')")

@@ -48,6 +48,14 @@ TASKS = [Task("two and two", ("total",), is_four)]
 OPEN_SUMS = (
     "from planexec_kit.course.exercises import open_exercise\nexercise = open_exercise('sums')"
 )
+OVERLAPPING_SAVES = """async () => {
+  const {context} = jupyterapp.shell.currentWidget;
+  const pause = ms => new Promise(go => setTimeout(go, ms));
+  for (const ms of [2, 5, 10, 20]) {
+    await pause(600);  // JupyterLab forgives a smaller difference of dates
+    await Promise.all([context.save(), pause(ms).then(() => context.save())]);
+  }
+}"""
 PYTHON = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
 
@@ -128,6 +136,7 @@ run = Run("Pay", [pay], path="runs/run.jsonl").go(execute, parse_plan("paid = pa
 print(run.status)
 """
     assert learner.run(pay) == "paused\n"
+    learner.awaited(OVERLAPPING_SAVES)  # as Ctrl+S during an autosave, and it asks nothing
     learner.run("import os; os.remove('data/mine.csv')")
     learner.wait_until_saved()
     learner.page.reload()

@@ -28,6 +28,17 @@ export function startKernelsOurWay(kernels, contents, complain) {
   });
 }
 
+/** A save that overtook an autosave would take it for somebody else's, and ask which to keep. */
+export function oneSaveAtATime({ prototype }) {
+  const { save } = prototype;
+  const last = new WeakMap(); // by document
+  prototype.save = function (...given) {
+    const saved = Promise.allSettled([last.get(this)]).then(() => save.apply(this, given));
+    last.set(this, saved);
+    return saved;
+  };
+}
+
 /** JupyterLite would store such a file, and then fail to open, rename or delete it. */
 export function refusePercentSigns(contents) {
   for (const [method, newName] of [["save", 0], ["rename", 1]]) {

@@ -15,6 +15,7 @@ const NO_INTERRUPT = "A browser cannot interrupt a running cell. Use Kernel ▸ 
 export async function plugin(library) {
   const { IKernelSpecs } = await library("@jupyterlite/services");
   const { IDocumentManager } = await library("@jupyterlab/docmanager");
+  const { Context } = await library("@jupyterlab/docregistry");
   const { IMainMenu } = await library("@jupyterlab/mainmenu");
   const { InputDialog, Notification } = await library("@jupyterlab/apputils");
   const { PageConfig, URLExt } = await library("@jupyterlab/coreutils");
@@ -86,6 +87,7 @@ export async function plugin(library) {
     await app.activatePlugin("@jupyterlite/pyodide-kernel-extension:kernel");
     mends.startKernelsOurWay(kernels, contents, complain);
     mends.oneKernelEach(app.serviceManager.sessions);
+    mends.oneSaveAtATime(Context);
     mends.refusePercentSigns(contents);
     mends.saveWithoutWidgets(contents);
     mends.joinPrintedLines(contents);
