@@ -101,7 +101,7 @@ def fresh_copy(root: Path, workspace: Path, name: str) -> Path:
         if _create(copy, content):
             break
     if given := _read_manifest(workspace):
-        _write_manifest(workspace, given | {relative: _digest(content)})
+        _write_manifest(workspace, given | {relative: digest(content)})
     return copy
 
 
@@ -113,10 +113,10 @@ def _copy_missing(root: Path, workspace: Path) -> Copied:
         content, theirs = source.read_bytes(), workspace / relative
         if _create(theirs, content):
             copied.added.append(relative)
-        elif given.get(relative) != _digest(content) and not _holds(theirs, content):
+        elif given.get(relative) != digest(content) and not _holds(theirs, content):
             copied.outdated.append(relative)
             continue
-        given[relative] = _digest(content)
+        given[relative] = digest(content)
     _write_manifest(workspace, given)
     return copied
 
@@ -202,7 +202,7 @@ def _holds(path: Path, content: bytes) -> bool:
     return path.is_file() and path.read_bytes() == content
 
 
-def _digest(content: bytes) -> str:
+def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()
 
 

@@ -111,7 +111,7 @@ class Visit(Notebook):
 
 
 @contextmanager
-def visit(browser, address, **options):
+def visit(browser, address):
     """A new browser profile, with nothing cached or stored."""
-    with browser.new_context(viewport={"width": 1280, "height": 1000}, **options) as context:
+    with browser.new_context(viewport={"width": 1280, "height": 1000}) as context:
         yield Visit(context, address)

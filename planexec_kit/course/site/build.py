@@ -1,6 +1,5 @@
 """Put the site together: the reading pages at its root, and JupyterLite under run/."""
 
-import hashlib
 import io
 import json
 import shutil
@@ -16,7 +15,7 @@ from planexec_kit.course import lab
 from planexec_kit.course.export import reading_pages
 from planexec_kit.course.output_folder import OutputFolder
 from planexec_kit.course.site.downloads import fetch
-from planexec_kit.course.workspace import PACKAGE, START_PAGE, course_files
+from planexec_kit.course.workspace import PACKAGE, START_PAGE, course_files, digest
 from planexec_kit.errors import KitError
 
 HERE = Path(__file__).parent
@@ -103,10 +102,10 @@ def python(npm: dict[str, Path], wheels: dict[str, Path]) -> dict[str, bytes]:
     """Pyodide, Graphviz, the kit and its packages, with the list by which Pyodide loads them."""
     archives = {name: (file.name, file.read_bytes()) for name, file in wheels.items()}
     kit = the_kit()
-    archives["planexec-kit"] = f"planexec_kit-{sha256(kit)[:12]}.zip", kit  # never a stale copy
+    archives["planexec-kit"] = f"planexec_kit-{digest(kit)[:12]}.zip", kit  # never a stale copy
     lock = json.loads(member(npm["pyodide"], "pyodide-lock.json"))
     lock["packages"] = {
-        name: {"name": name, "file_name": file, "sha256": sha256(content), "version": "0"}
+        name: {"name": name, "file_name": file, "sha256": digest(content), "version": "0"}
         | {"install_dir": "site", "package_type": "package", "imports": [], "depends": []}
         for name, (file, content) in archives.items()
     }
@@ -142,7 +141,3 @@ def member(tarball: Path, name: str) -> bytes:
 
 def as_json(value: Any) -> bytes:
     return json.dumps(value).encode()
-
-
-def sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

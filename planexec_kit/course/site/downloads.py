@@ -1,6 +1,5 @@
 """Fetch what pins.toml names, once. A file is used only if it has the pinned digest."""
 
-import hashlib
 import os
 import re
 import subprocess
@@ -15,6 +14,7 @@ import requests
 from platformdirs import user_cache_path
 from requests.utils import should_bypass_proxies
 
+from planexec_kit.course.workspace import digest
 from planexec_kit.errors import KitError
 
 PINS = Path(__file__).with_name("pins.toml")
@@ -47,9 +47,9 @@ def fetch(group: str) -> dict[str, Path]:
         print(f"Downloading {', '.join(pin.name for pin in missing)} to {folder}", flush=True)
         with TemporaryDirectory(dir=folder) as scratch:  # so that the cache holds no half file
             (from_npm if group == "npm" else from_pip)(missing, Path(scratch))
-            for digest, file in by_digest(Path(scratch)).items():
-                if digest in {pin.sha256 for pin in missing}:
-                    files[digest] = file.replace(folder / file.name)
+            for sha256, file in by_digest(Path(scratch)).items():
+                if sha256 in {pin.sha256 for pin in missing}:
+                    files[sha256] = file.replace(folder / file.name)
     for pin in wanted:
         if pin.sha256 not in files:
             raise KitError(
@@ -61,7 +61,7 @@ def fetch(group: str) -> dict[str, Path]:
 
 def by_digest(folder: Path) -> dict[str, Path]:
     files = [file for file in folder.iterdir() if file.is_file()]
-    return {hashlib.sha256(file.read_bytes()).hexdigest(): file for file in files}
+    return {digest(file.read_bytes()): file for file in files}
 
 
 def from_pip(wanted: list[Pin], folder: Path) -> None:
