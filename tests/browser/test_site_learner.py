@@ -137,7 +137,10 @@ print(run.status)
 """
     assert learner.run(pay) == "paused\n"
     learner.awaited(OVERLAPPING_SAVES)  # as Ctrl+S during an autosave, and it asks nothing
+    listed = learner.page.locator(".jp-FileBrowser").get_by_text("mine.csv")
+    expect(listed).to_have_count(1)
     learner.run("import os; os.remove('data/mine.csv')")
+    expect(listed).to_have_count(0, timeout=30_000)  # the storage follows a moment after the cell
     learner.wait_until_saved()
     learner.page.reload()
     learner.wait_for_kernel()
