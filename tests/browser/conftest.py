@@ -2,7 +2,6 @@
 
 import os
 import shutil
-from contextlib import ExitStack
 from importlib.util import find_spec
 
 import jupyterlab_driver
@@ -10,6 +9,7 @@ import pytest
 import site_driver
 
 from planexec_kit.cli import main
+from planexec_kit.course.workspace import START_PAGE
 
 
 @pytest.fixture(scope="session")
@@ -29,11 +29,18 @@ def lab(browser, tmp_path_factory):
         yield running
 
 
+@pytest.fixture(scope="session")
+def lab_window(browser, lab):
+    """One for all, since the page takes as long to start as a notebook does to run."""
+    with jupyterlab_driver.opened(browser, lab, START_PAGE) as window:
+        yield window
+
+
 @pytest.fixture
-def open_notebook(browser, lab):
+def open_notebook(lab_window):
     """`open_notebook("notebooks/02_plans_as_data.ipynb")` is a jupyterlab_driver.Notebook."""
-    with ExitStack() as stack:
-        yield lambda path: stack.enter_context(jupyterlab_driver.opened(browser, lab, path))
+    yield lab_window.switch_to
+    lab_window.close_all()
 
 
 @pytest.fixture(scope="session")

@@ -48,9 +48,9 @@ RUN_ALL = """() => {
   jupyterapp.commands.execute('notebook:run-all-cells').finally(() => watch.busy.delete('all'));
 }"""
 OPEN = "async path => void await jupyterapp.commands.execute('docmanager:open', {path})"
-CLOSE_OTHERS = """async () => {
+CLOSE = """async keepCurrent => {
   for (const widget of [...jupyterapp.shell.widgets('main')]) {
-    if (widget === jupyterapp.shell.currentWidget) continue;
+    if (keepCurrent && widget === jupyterapp.shell.currentWidget) continue;
     await widget.sessionContext?.shutdown();
     widget.dispose();
   }
@@ -146,8 +146,13 @@ class Notebook:
         current = "path => jupyterapp.shell.currentWidget?.context?.path === path"
         self.page.wait_for_function(current, arg=path, polling=40)
         self.wait_for_kernel()
-        self.awaited(CLOSE_OTHERS)
+        self.awaited(CLOSE, True)
         return self
+
+    def close_all(self):
+        """Leave no notebook, kernel or error for the next test."""
+        self.awaited(CLOSE, False)
+        self._page_errors.clear()
 
     def wait_for_kernel(self):
         self.page.wait_for_function(f"{KERNEL}?.status === 'idle'", polling=40, timeout=PATIENCE_MS)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import nbformat
 import pytest
-from jupyterlab_driver import Notebook, opened
+from jupyterlab_driver import Notebook
 
 from planexec_kit.course.workspace import START_PAGE, course_notebooks
 
@@ -26,20 +26,13 @@ def pictures_in(output):
     return any(kind.startswith("image/") for kind in data)
 
 
-@pytest.fixture(scope="module")
-def window(browser, lab):
-    """One for all, since the page takes as long to start as a notebook does to run."""
-    with opened(browser, lab, START_PAGE) as notebook:
-        yield notebook
-
-
 @pytest.mark.parametrize("path", NOTEBOOKS)
-def test_notebook_shows_runs_and_answers(window, path):
+def test_notebook_shows_runs_and_answers(open_notebook, path):
     outputs = stored_outputs(path)
     pictures = sum(map(pictures_in, stored_outputs(path, folded_too=False)))
     widgets = sum("widget" in output.get("metadata", {}) for output in outputs)
 
-    notebook = window.switch_to(path)
+    notebook = open_notebook(path)
     assert notebook.pictures() >= pictures, "a stored picture is hidden until the notebook is run"
     assert notebook.errors() == []
 

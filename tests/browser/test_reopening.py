@@ -2,9 +2,12 @@
 
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import nbformat
+import pytest
+from jupyterlab_driver import opened
 from nbformat.v4 import new_code_cell, new_notebook
 
 REFRESH = Path(__file__).parents[2] / "scripts" / "refresh.py"
@@ -19,6 +22,13 @@ BESIDE = f"""\
 from planexec_kit.views import draw, side_by_side
 
 side_by_side(draw({WIDE!r}), draw("a = f()"), "Some words")"""
+
+
+@pytest.fixture
+def open_notebook(browser, lab):
+    """Each in a new window, as on another day."""
+    with ExitStack() as stack:
+        yield lambda path: stack.enter_context(opened(browser, lab, path))
 
 
 def test_a_prediction_unfolds_when_run_and_a_saved_widget_reopens_as_a_line(lab, open_notebook):
