@@ -150,9 +150,9 @@ class Notebook:
         return self
 
     def close_all(self):
-        """Leave no notebook, kernel or error for the next test."""
-        self.awaited(CLOSE, False)
+        """Leave no notebook or kernel for the next test, and no error but one that this causes."""
         self._page_errors.clear()
+        self.awaited(CLOSE, False)
 
     def wait_for_kernel(self):
         self.page.wait_for_function(f"{KERNEL}?.status === 'idle'", polling=40, timeout=PATIENCE_MS)

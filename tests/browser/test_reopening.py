@@ -25,13 +25,13 @@ side_by_side(draw({WIDE!r}), draw("a = f()"), "Some words")"""
 
 
 @pytest.fixture
-def open_notebook(browser, lab):
-    """Each in a new window, as on another day."""
+def new_window(browser, lab):
+    """Opens each notebook in a page of its own, as on another day."""
     with ExitStack() as stack:
         yield lambda path: stack.enter_context(opened(browser, lab, path))
 
 
-def test_a_prediction_unfolds_when_run_and_a_saved_widget_reopens_as_a_line(lab, open_notebook):
+def test_a_prediction_unfolds_when_run_and_a_saved_widget_reopens_as_a_line(lab, new_window):
     from playwright.sync_api import expect
 
     prediction = new_code_cell("print(6 * 7, 'words ' * 60)")
@@ -40,7 +40,7 @@ def test_a_prediction_unfolds_when_run_and_a_saved_widget_reopens_as_a_line(lab,
     nbformat.write(new_notebook(cells=cells), path := lab.course / "notebooks" / "saved.ipynb")
     subprocess.run([sys.executable, REFRESH, path], check=True)
 
-    notebook = open_notebook("notebooks/saved.ipynb")
+    notebook = new_window("notebooks/saved.ipynb")
     expect(notebook.panel.locator(".jp-OutputPlaceholder")).to_be_visible()
     assert "42" not in notebook.panel.inner_text()
 
@@ -55,7 +55,7 @@ def test_a_prediction_unfolds_when_run_and_a_saved_widget_reopens_as_a_line(lab,
 
     notebook.page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     notebook.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
-    reopened = open_notebook("notebooks/saved.ipynb")
+    reopened = new_window("notebooks/saved.ipynb")
     # Only a trusted notebook tries to draw a widget, and only one that was run and saved is that.
     assert reopened.page.evaluate("jupyterapp.shell.currentWidget.model.cells.get(1).trusted")
     expect(reopened.output_of("explorer").locator(".jp-OutputArea-output")).to_have_text(
