@@ -59,7 +59,7 @@ OVERLAPPING_SAVES = """async () => {
 PYTHON = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
 
-def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path):
+def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, capsys):
     from playwright.sync_api import expect
 
     page = learner.page
@@ -107,6 +107,13 @@ def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path):
         (r["exercise"], r["task"], r["result"]) for r in rows if r["result"] != "not attempted"
     ]
     assert tried == [("plan_repair", "1", "passed")]
+
+    with zipfile.ZipFile(handed_in) as work:
+        work.extractall(at_home := tmp_path / "at home")
+    capsys.readouterr()
+    assert main(["lab", str(at_home), "--no-launch"]) == 0
+    assert capsys.readouterr().out == f"The course is in {at_home.resolve()}.\n"
+    assert "Déjà vu" in (at_home / "exercises" / "plan_repair.ipynb").read_text(encoding="utf-8")
 
 
 def test_files_pass_both_ways_and_a_paused_run_outlives_the_page(learner, tmp_path):

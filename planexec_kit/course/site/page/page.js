@@ -55,6 +55,8 @@ export async function plugin(library) {
         read(contents, path).then((bytes) => (found[path] = bytes), () => missed.push(path));
       await Promise.all(files.map(add));
       if (missed.length) Notification.warning(SITE_GONE, { autoClose: false });
+      const manifest = new TextEncoder().encode(PageConfig.getOption("manifest"));
+      found[PageConfig.getOption("manifestName")] = manifest;
       const zip = new Blob([zipSync(found)]);
       const link = { href: URL.createObjectURL(zip), download: `${name.trim() || "no name"}.zip` };
       Object.assign(document.createElement("a"), link).click();
