@@ -1,11 +1,7 @@
 """The exported course on a phone: what fits, what scrolls, search, and previous and next."""
 
-from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
-from threading import Thread
-
 import pytest
+from site_driver import served
 
 from planexec_kit.course.export import export_course
 from planexec_kit.course.workspace import course_root
@@ -42,17 +38,6 @@ def phone(browser):
         page.on("pageerror", lambda error: errors.append(error.message))
         yield page
     assert not errors
-
-
-@contextmanager
-def served(folder):
-    handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        Thread(target=server.serve_forever, kwargs={"poll_interval": 0.02}).start()
-        try:
-            yield f"http://127.0.0.1:{server.server_port}"
-        finally:
-            server.shutdown()
 
 
 def search(page, query):
@@ -96,8 +81,8 @@ def test_previous_undoes_next_at_the_end_of_a_section(site, phone):
 def test_search_loads_on_demand_and_leads_to_a_heading_by_keyboard(site, phone, from_a_file):
     asked = []
     phone.on("request", lambda request: asked.append(request.url))
-    with served(site.parent) as server:
-        base = site.as_uri() if from_a_file else f"{server}/{site.name}"
+    with served(site) as address:
+        base = site.as_uri() if from_a_file else address.rstrip("/")
         phone.goto(f"{base}/docs/glossary.html")
         assert f"{base}/search-index.js" not in asked
         phone.keyboard.press("/")

@@ -51,7 +51,8 @@ def test_a_prediction_unfolds_when_run_and_a_saved_widget_reopens_as_a_line(lab,
     expect(printed).to_have_css("word-break", "normal")
     expect(notebook.panel).to_contain_text("Chosen: 1")
     picture = notebook.output_of("side_by_side").locator("img").first
-    assert picture.evaluate("image => image.width / image.naturalWidth") > 0.8
+    scale = "image => image.decode().then(() => image.width / image.naturalWidth)"
+    assert picture.evaluate(scale) > 0.8
 
     notebook.page.evaluate("jupyterapp.commands.execute('docmanager:save')")
     notebook.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
