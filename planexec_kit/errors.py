@@ -28,9 +28,9 @@ class ModelError(KitError):
     """A model that gave no reply: no server, a wrong key, no recording."""
 
 
-class OldRecording(ModelError):
-    """A recording of release 0.1 that lacks a reply. Its requests had that release's prompts."""
-
-
 class UsageError(KitError, ValueError):
     """A call that the kit cannot honour: an unknown option, a conflicting decision."""
+
+
+class ToolError(Exception):
+    """A tool could not do its job, and changed nothing. People and the model see the message."""

@@ -1,114 +1,268 @@
-"""A plan is a list of steps, perhaps in branches and loops. A step is one tool call."""
+"""A plan is Python's own syntax tree. Its steps are the tool calls that are found in the tree."""
 
+import ast
+import io
+import json
+import keyword
+import tokenize
+import warnings
 from collections import Counter
-from collections.abc import Container, Iterable, Mapping, Sequence
-from copy import copy
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
+
+from pydantic_core import to_jsonable_python
 
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.arguments import Argument, functions_in, is_name, references, write_argument
-from planexec_kit.plans.statements import Assign, For, If, Statement, every
+from planexec_kit.plans import language
+from planexec_kit.plans.language import AFTER, CHANGING, CONSTANTS, FUNCTIONS, MODULES, REPORTS
 
-AFTER = "_after"  # the keyword that lists steps to wait for
-UNNAMED = "__unnamed__"  # the id of a call with no name, until its place in the plan is known
+Context = dict[str, Any]  # a name -> its value
+
+MAX_STEPS = 10_000
+BLOCKS = {ast.If: "if", ast.For: "for", ast.While: "while", ast.Try: "try"}
+COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
 
 @dataclass(frozen=True)
-class Step(Statement):
-    """One line of a plan: `id = tool(*args, **kwargs)  # description`."""
+class Ref:
+    """An argument that is an earlier result, or a part of it: `order` or `order.items[0]`."""
 
-    id: str  # also the name of the step's output
+    name: str
+    path: tuple[str | int, ...] = ()
+
+    def __repr__(self) -> str:
+        parts = (f".{key}" if is_name(key) else f"[{written(key)}]" for key in self.path)
+        return self.name + "".join(parts)
+
+
+@dataclass(frozen=True)
+class Code:
+    """An argument that is worked out, as it was written: `price * 2`."""
+
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Step:
+    """One tool call: `id = tool(*args, **kwargs)  # description`."""
+
+    id: str  # also the name of its result
     tool: str | None = None  # None: the step is only a description
-    args: Sequence[Argument] = ()
-    kwargs: Mapping[str, Argument] = field(default_factory=dict)
+    args: Sequence[Any] = ()
+    kwargs: Mapping[str, Any] = field(default_factory=dict)
     description: str = ""
-    after: Sequence[str] = ()  # steps to wait for, though no argument uses them
-    needs: tuple[str, ...] = field(init=False, repr=False)  # every step that this one waits for
+    after: Sequence[str] = ()  # results to wait for, though no argument uses them
+    # A plan sets these for its own steps.
+    label: str = field(default="", init=False, compare=False, repr=False)  # "order", "order~2"
+    is_nested: bool = field(
+        default=False, init=False, compare=False, repr=False
+    )  # not a whole line
 
     def __post_init__(self) -> None:
-        tools = [] if self.tool is None else [self.tool]
-        for name in (self.id, *tools, *self.kwargs, *self.after):
-            if not is_name(name) or name == AFTER:
+        for name in (self.id, *filter(None, [self.tool]), *self.kwargs, *self.after):
+            if not (isinstance(name, str) and name.isidentifier()) or keyword.iskeyword(name):
                 raise PlanError(f"{name!r} cannot be a name. Use letters, digits and _.")
         if self.tool is None and (self.args or self.kwargs):
             raise PlanError(f'Step "{self.id}" has arguments but no tool. Name its tool.')
-        # One spelling for each step, so that a plan written out and read back is equal.
-        object.__setattr__(self, "args", tuple(self.args))
-        object.__setattr__(self, "after", tuple(self.after))
-        object.__setattr__(self, "description", " ".join(self.description.split()))
-        object.__setattr__(self, "label", self.id)
-        used = [ref.name for ref in references(self.inputs)]
-        object.__setattr__(self, "needs", tuple(dict.fromkeys([*used, *self.after])))
+        description = " ".join(self.description.split())
+        vars(self).update(args=tuple(self.args), after=tuple(self.after), description=description)
 
     @cached_property
     def call(self) -> str:
-        """The right-hand side, as written in the notation."""
+        """The right-hand side of its line."""
         waits = ", ".join(self.after)
         if self.tool is None:
             return f"...({waits})" if waits else "..."
-        parts = [write_argument(value) for value in self.args]
-        parts += [f"{name}={write_argument(value)}" for name, value in self.kwargs.items()]
-        if waits:
-            parts.append(f"{AFTER}=[{waits}]")
+        parts = [*map(written, self.args), *(f"{n}={written(v)}" for n, v in self.kwargs.items())]
+        parts += [f"{AFTER}=[{waits}]"] if waits else []
         return f"{self.tool}({', '.join(parts)})"
 
-    @property
-    def head(self) -> str:
-        return self.call if self.id == UNNAMED else f"{self.id} = {self.call}"
+    @cached_property
+    def node(self) -> ast.expr:
+        """Its place in a plan's tree."""
+        return Plan([self], {self.tool or ""}).steps[-1].node
 
-    @property
-    def inputs(self) -> list[Argument]:
-        return [*self.args, *self.kwargs.values()]
+    @cached_property
+    def needs(self) -> tuple[str, ...]:
+        """The names that it uses."""
+        return Plan([self], {self.tool or ""}).steps[-1].needs
 
-
-class Report(Step):
-    """`report(...)` or `print(...)`: what the answer should use. It is no call, and no step."""
-
-
-class Unread(NamedTuple):
-    """Words that stood among the steps and are no part of one, such as "only if it is late"."""
-
-    text: str
-    line: int
-    position: int | None  # how many steps come before them; None for a closing remark
-    advice: str = "Write only name = tool(arguments) on each line, with any words after a #."
+    def __str__(self) -> str:
+        return f"{self.id} = {self.call}" + (f"  # {self.description}" if self.description else "")
 
 
-@dataclass(frozen=True, init=False)
 class Plan:
-    """`str(plan)` is the notation, which `parse_plan` reads back."""
+    """Made from steps and lines of code. `str(plan)` is its code, which `parse_plan` reads back.
 
-    body: tuple[Statement, ...] = field(init=False, repr=False)  # its unindented lines
-    steps: Sequence[Step] = field(compare=False)  # every call in written order, in every arm too
-    unread: Sequence[Unread] = field(default=(), compare=False, repr=False)  # for the checklist
+    tools: names such as `sum` that mean a tool here, and not Python's function.
+    """
 
-    def __init__(self, steps: Iterable[Statement], unread: Sequence[Unread] = ()) -> None:
-        body = tuple(steps)
-        if nested := next((line for line in body if line.is_nested), None):
-            raise PlanError(
-                f"`{nested.head}` stands in a branch or a loop, and would lose it here. "
-                "Build the new plan from plan.body, not from plan.steps."
-            )
-        object.__setattr__(self, "body", labelled(body, Counter()))
-        object.__setattr__(self, "steps", tuple(steps_in(self.body)))
-        object.__setattr__(self, "unread", unread)
+    def __init__(self, steps: Iterable[Step | str], tools: Collection[str] = ()) -> None:
+        self.text = "\n".join(map(whole_line, steps))
+        self.tree = parse(self.text)
+        self._rows = self.text.encode().split(b"\n")
+        self._comments = comments_in(self.text)
+        self.lines = list(every(self.tree))  # each statement in written order, in blocks too
+        self.tools = sorted({*FUNCTIONS, *REPORTS}.intersection(tools))
+        self.functions = {*FUNCTIONS, *REPORTS, *imported(self.lines)}.difference(self.tools)
+        self._names = {name for line in self.tree for name in names_changed(line)}
+        self.step_at: dict[ast.AST, Step] = {}  # by the node of its call
+        self.labels: dict[ast.stmt, str] = {}  # "order" for a line that is a step; "for~1", "=~2"
+        self._find_steps()
+        self.steps = tuple(self.step_at.values())
+
+    def _find_steps(self) -> None:
+        seen, unindented, taken = Counter[str](), set(self.tree), set(self._names)
+        for line in self.lines:
+            name, value = name_and_value(line)
+            calls = [node for node in nodes_of(line) if self._is_step(node, value)]
+            for node in calls:
+                if node is not value:
+                    step_id = unused(f"{tool_of(node)}_result", taken)
+                else:
+                    step_id = name or unused(f"step{len(self.step_at) + 1}", taken)
+                seen[step_id] += 1
+                self.step_at[node] = step = self._step(step_id, node, line)
+                vars(step).update(
+                    node=node,
+                    needs=self.needs(*inputs_of(node)),
+                    label=step_id if seen[step_id] == 1 else f"{step_id}~{seen[step_id]}",
+                    is_nested=line not in unindented or calls != [value],
+                )
+            if len(self.step_at) > MAX_STEPS:
+                raise PlanError(f"The plan is over the limit of {MAX_STEPS:,} steps. Use a loop.")
+            if value in calls:
+                self.labels[line] = self.step_at[value].label
+            else:
+                seen[kind := BLOCKS.get(type(line), "=")] += 1
+                self.labels[line] = f"{kind}~{seen[kind]}"
+
+    def _is_step(self, node: ast.expr, whole: ast.expr | None) -> bool:
+        match node:
+            case ast.Call(ast.Name(name)):
+                return name not in self.functions
+            case ast.Call(ast.Constant(dots)) | ast.Constant(dots):
+                return dots is ... and node is whole
+        return False
+
+    def _step(self, name: str, node: ast.expr, line: ast.stmt) -> Step:
+        description = self.comment(line) if node is name_and_value(line)[1] else ""
+        if not (isinstance(node, ast.Call) and (tool := tool_of(node))):
+            return Step(name, description=description, after=self.needs(node))
+        given = {word.arg or "": word.value for word in node.keywords}
+        if "" in given or any(isinstance(each, ast.Starred) for each in node.args):
+            raise PlanError(f"Line {line.lineno}: write out each argument of {tool}, with no *.")
+        after = self.needs(given.pop(AFTER)) if AFTER in given else ()
+        args = [self._argument(each) for each in node.args]
+        kwargs = {key: self._argument(each) for key, each in given.items()}
+        return Step(name, tool, args, kwargs, description, after)
+
+    def _argument(self, node: ast.expr) -> Any:
+        match node:
+            case ast.Constant(value) if value is not ...:
+                return value
+            case ast.UnaryOp(ast.USub(), ast.Constant(int() | float() as number)):
+                return -number
+            case ast.Name(name):
+                return CONSTANTS.get(name, Ref(name))
+            case ast.Attribute(owner, key) | ast.Subscript(
+                owner, ast.Constant(str() | int() as key)
+            ):
+                if isinstance(ref := self._argument(owner), Ref):
+                    return Ref(ref.name, (*ref.path, key))
+            case ast.List(items):
+                return [self._argument(item) for item in items]
+            case ast.Dict(keys, values) if all(isinstance(key, ast.Constant) for key in keys):
+                parts = [self._argument(part) for part in (*keys, *values) if part]
+                return dict(zip(parts, parts[len(keys) :], strict=False))
+        return Code(self.source(node))
+
+    def needs(self, *nodes: ast.AST) -> tuple[str, ...]:
+        """The names that these use. A call among them counts as the name of its step."""
+        names: list[str] = []
+        for node in nodes:
+            if node in self.step_at:
+                names.append(self.step_at[node].id)
+            elif isinstance(node, ast.Name):
+                is_given = node.id in self.functions or node.id in CONSTANTS
+                is_read = isinstance(node.ctx, ast.Load)
+                names += [node.id] if is_read and (node.id in self._names or not is_given) else []
+            else:
+                own = own_names(node)
+                names += [n for n in self.needs(*inputs_of(node)) if n not in own]
+        return tuple(dict.fromkeys(names))
+
+    def source(self, node: ast.expr | ast.stmt) -> str:
+        """A part of the plan, as it was written."""
+        if node in self._in_texts:  # before 3.12, Python does not say reliably where these stand
+            return ast.unparse(node)
+        rows = self._rows[node.lineno - 1 : node.end_lineno]
+        rows[-1] = rows[-1][: node.end_col_offset]
+        return b"\n".join(rows)[node.col_offset :].decode()
+
+    @cached_property
+    def _in_texts(self) -> set[ast.AST]:
+        nodes = (node for line in self.tree for node in ast.walk(line))
+        return {part for n in nodes if isinstance(n, ast.FormattedValue) for part in ast.walk(n)}
+
+    def head(self, line: ast.stmt) -> str:
+        """A line without its comment, and without the blocks below it."""
+        match line:
+            case ast.If(test) | ast.While(test):
+                return f"{BLOCKS[type(line)]} {self.source(test)}"
+            case ast.For(target, items):
+                return f"for {self.source(target)} in {self.source(items)}"
+        return "try" if isinstance(line, ast.Try) else self.source(line)
+
+    def comment(self, line: ast.stmt) -> str:
+        """The comment after a line, or else the comments above it."""
+        last = line.lineno if blocks_of(line) else line.end_lineno or 0
+        found = [self._comments[n] for n in range(line.lineno, last + 1) if n in self._comments]
+        first = line.lineno
+        while first - 1 in self._comments and self._rows[first - 2].lstrip().startswith(b"#"):
+            first -= 1
+        return " ".join(found or [self._comments[n] for n in range(first, line.lineno)])
+
+    def steps_in(self, *nodes: ast.AST) -> list[Step]:
+        inside = (part for node in nodes for part in ast.walk(node))
+        return [self.step_at[part] for part in inside if part in self.step_at]
+
+    def for_tools(self, tools: Collection[str]) -> "Plan":
+        """The plan in which `sum(...)` is a step, if there is a tool of that name."""
+        is_right = self.tools == sorted({*FUNCTIONS, *REPORTS}.intersection(tools))
+        return self if is_right else Plan([self.text], tools)
 
     @property
     def is_straight(self) -> bool:
-        """Whether it has no branch and no loop."""
-        return not any(line.blocks for line in self.body)
+        """Whether it has no branch, no loop and no try."""
+        return len(self.lines) == len(self.tree)
 
-    @property
-    def builtins(self) -> list[str]:
-        """The names that it calls, such as `len`, and that do not mean a tool."""
-        lines = list(every(self.body))
-        reports = {line.tool or "" for line in lines if isinstance(line, Report)}
-        return sorted(reports | functions_in([line.inputs for line in lines]))
+    @cached_property
+    def body(self) -> tuple[Step | str, ...]:
+        """The unindented lines: a `Step` for one that is a call, and the code of any other."""
+        whole = {step.label: step for step in self.steps if not step.is_nested}
+        return tuple(whole.get(self.labels[line]) or self.source(line) for line in self.tree)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Plan) and self._meaning() == other._meaning()
+
+    def __hash__(self) -> int:
+        return hash(tuple(step.label for step in self.steps))
+
+    def _meaning(self) -> list[Step | str]:
+        pairs = zip(self.body, self.tree, strict=True)
+        return [line if isinstance(line, Step) else ast.dump(node) for line, node in pairs]
 
     def __str__(self) -> str:
-        return "\n".join(map(str, self.body))
+        return self.text
+
+    def __repr__(self) -> str:
+        return f"Plan({list(self.body)})"
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         from planexec_kit.views import draw  # lazily: plans work without the views
@@ -116,61 +270,155 @@ class Plan:
         return draw(self)._repr_mimebundle_()
 
 
-def steps_in(block: Iterable[Statement]) -> list[Step]:
-    return [s for s in every(block) if isinstance(s, Step) and not isinstance(s, Report)]
+def parse(code: str) -> list[ast.stmt]:
+    """The code's tree, or a PlanError with every line that a plan cannot have. Nothing is run."""
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            tree = ast.parse(code)
+            faults = {fault for line in tree.body for fault in language.refusals(line)}
+            if not faults:
+                compile(tree, "plan", "exec")  # only this finds such slips as a stray `break`
+    except SyntaxError as error:
+        # Not Python's words: they differ between its versions, and a recording is keyed by them.
+        advice = "this is not valid Python. Put text in straight quotes, and other words after a #."
+        faults = {(error.lineno or 1, advice)}
+    except (ValueError, RecursionError, MemoryError):
+        raise PlanError("The plan is nested too deeply, or holds a broken character.") from None
+    if faults:
+        rows = [*code.split("\n"), ""]
+        told = [f"Line {n}, `{rows[n - 1].strip()[:80]}`: {why}" for n, why in sorted(faults)[:20]]
+        raise PlanError("\n".join(told))
+    return tree.body
 
 
-def has_vague_step(line: Statement) -> bool:
-    """Whether it is or holds a step with no tool. Anything may happen inside one, a write too."""
-    return any(step.tool is None for step in steps_in([line]))
+def comments_in(code: str) -> dict[int, str]:
+    tokens = tokenize.generate_tokens(io.StringIO(code).readline) if "#" in code else ()
+    return {t.start[0]: t.string.lstrip("#").strip() for t in tokens if t.type == tokenize.COMMENT}
 
 
-def is_plain(block: Iterable[Statement]) -> bool:
-    """Whether it has only calls and reports: no named value, no branch and no loop."""
-    return all(isinstance(line, Step) for line in block)
+def whole_line(line: Step | str) -> str:
+    if not isinstance(line, Step | str):
+        raise PlanError(f"A plan is made of steps, and this is a {type(line).__name__}.")
+    if isinstance(line, Step) and line.is_nested:
+        raise PlanError(
+            f"`{line}` stands in a branch, a loop or a longer line, and would lose that here. "
+            "Build the new plan from plan.body, not from plan.steps."
+        )
+    return str(line).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def labelled(
-    block: Iterable[Statement], seen: Counter[str], is_nested: bool = False
-) -> tuple[Statement, ...]:
-    """The statements, each with a label of its own. A second step named `slip` is "slip~2"."""
-    found = []
+def written(value: Any) -> str:
+    """A value as a plan writes it, the same on every version of Python."""
+    match value:
+        case Ref() | Code() | None | bool():
+            return repr(value)
+        case list() | tuple():
+            return f"[{', '.join(map(written, value))}]"
+        case dict():
+            return "{" + ", ".join(f"{written(k)}: {written(v)}" for k, v in value.items()) + "}"
+    data = to_jsonable_python(value, fallback=repr) if type(value) is not str else value
+    if isinstance(data, list | dict):
+        return written(data)
+    quoted = json.dumps(data, ensure_ascii=False)
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in quoted)
+
+
+def is_name(text: object) -> bool:
+    """Whether a plan can write this as the name of a tool, a parameter or a field."""
+    is_word = isinstance(text, str) and text.isidentifier() and not text.startswith("_")
+    return is_word and not keyword.iskeyword(str(text)) and text not in CONSTANTS
+
+
+def unused(wanted: str, taken: set[str]) -> str:
+    """Take the name, or else one like it."""
+    name, number = wanted, 1
+    while name in taken:
+        name = f"{wanted}_{(number := number + 1)}"
+    taken.add(name)
+    return name
+
+
+# Questions about Python's tree.
+
+
+def blocks_of(line: ast.stmt) -> list[list[ast.stmt]]:
+    """An if's arms; a loop's body and else; a try's body, each except, its else and finally."""
+    match line:
+        case ast.Try(body, handlers, otherwise, last):
+            return [body, *(handler.body for handler in handlers), otherwise, last]
+        case ast.If() | ast.For() | ast.While():
+            return [line.body, line.orelse]
+    return []
+
+
+def every(block: Iterable[ast.stmt]) -> Iterator[ast.stmt]:
     for line in block:
-        kind = {Assign: "=", Report: "=", For: "for", If: "if"}.get(type(line))
-        seen[kind or line.id] += 1
-        number = seen[kind or line.id]
-        label = f"{kind or line.id}~{number}" if kind or number > 1 else line.id
-        if kind or is_nested or label != line.label:
-            own = copy(line.with_blocks(*(labelled(each, seen, True) for each in line.blocks)))
-            vars(own).update(label=label, is_nested=is_nested)
-            found.append(own)
-        else:
-            found.append(line)
-    return tuple(found)
+        yield line
+        for inner in blocks_of(line):
+            yield from every(inner)
 
 
-def barriers(steps: Iterable[Step], writers: Container[str]) -> dict[str, list[str]]:
-    """For each step, the steps it must wait for although it does not use their results.
+def nodes_of(node: ast.AST) -> Iterator[ast.expr]:
+    """The expressions of a line, inner ones first, without those in the blocks below it."""
+    parts = [part for part in ast.iter_child_nodes(node) if not isinstance(part, ast.stmt)]
+    for part in sorted(parts, key=lambda part: not isinstance(part, ast.comprehension)):
+        yield from nodes_of(part)
+    if isinstance(node, ast.expr):
+        yield node
 
-    A write waits for every earlier step, and every later step waits for it. A step with no tool
-    counts as a write, since anything may happen inside it. Waits that others imply are left out:
-    in `a = read(); b = read(); c = write(a); d = read()`, `c` waits for `b`, and `d` for `c`.
-    """
-    waits: dict[str, list[str]] = {}
-    last_write: list[str] = []
-    since_write: set[str] = set()
-    loose_ends: dict[str, None] = {}  # an ordered set of the steps that nothing waits for yet
-    for step in steps:
-        for need in step.needs:
-            loose_ends.pop(need, None)
-        follows_write = any(need in since_write for need in step.needs)
-        if step.tool is None or step.tool in writers:
-            waits[step.id] = list(loose_ends)
-            last_write, since_write, loose_ends = [step.id], set(), {}
-        else:
-            waits[step.id] = [] if follows_write else last_write
-            for name in waits[step.id]:
-                loose_ends.pop(name, None)
-        since_write.add(step.id)
-        loose_ends[step.id] = None
-    return waits
+
+def name_and_value(line: ast.stmt) -> tuple[str | None, ast.expr | None]:
+    """Of `name = value`, or of a value that stands alone."""
+    match line:
+        case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
+            ast.Name(name), _, ast.expr() as value
+        ):
+            return name, value
+    return None, line.value if isinstance(line, ast.Expr) else None
+
+
+def tool_of(node: ast.AST | None) -> str | None:
+    """The name that a node calls, if it is a call of a plain name."""
+    return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
+
+
+def inputs_of(node: ast.AST) -> list[ast.AST]:
+    """Its parts, without the name that it calls."""
+    return list(ast.iter_child_nodes(node))[1 if tool_of(node) else 0 :]
+
+
+def own_names(node: ast.AST) -> set[str]:
+    """The names that exist only inside a comprehension or a lambda."""
+    if isinstance(node, COMPREHENSIONS):
+        return {name for loop in node.generators for name in names_changed(loop.target)}
+    return {each.arg for each in node.args.args} if isinstance(node, ast.Lambda) else set()
+
+
+def names_changed(node: ast.AST) -> set[str]:
+    """The names that it may set, or whose list, dict or set it may change."""
+    names = set().union(*map(names_changed, ast.iter_child_nodes(node))) - own_names(node)
+    match node:
+        case ast.Name(name, ast.Store()) | ast.ExceptHandler(name=str(name)):
+            names.add(name)
+        case ast.Subscript(ctx=ast.Store() | ast.Del()):
+            names |= root_of(node)
+        case ast.Attribute(attr=method) if method in CHANGING:
+            names |= root_of(node)
+    return names
+
+
+def root_of(node: ast.expr) -> set[str]:
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return {node.id} if isinstance(node, ast.Name) else set()
+
+
+def imported(lines: Iterable[ast.stmt]) -> Context:
+    """What the imports among these lines give. A module is a dict of its names."""
+    found: Context = {}
+    for line in lines:
+        if isinstance(line, ast.Import):
+            found |= {each.asname or each.name: MODULES[each.name] for each in line.names}
+        elif isinstance(line, ast.ImportFrom) and line.module in MODULES:
+            found |= {n.asname or n.name: MODULES[line.module][n.name] for n in line.names}
+    return found
