@@ -101,7 +101,7 @@ def option_fits(given: Any, wanted: Any) -> bool:
         have_inner, want_inner = get_args(given), get_args(wanted)
         return len(have_inner) != len(want_inner) or all(map(fits, have_inner, want_inner))
     if issubclass(want, Enum):
-        return any(isinstance(member.value, have) for member in want)
+        return any(type(member.value) is have for member in want)
     if have is str and issubclass(want, WRITTEN_AS_TEXT):
         return True
     are_numbers = issubclass(have, NUMBERS) and want in NUMBERS

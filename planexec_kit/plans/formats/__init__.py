@@ -1,116 +1,121 @@
-"""Readers for other formats, and what they share: their ids and references, as the notation's."""
+"""ReWOO's plans, LLMCompiler's and plain lists. A line that is not understood is refused."""
 
+import ast
 import re
-import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
 
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.arguments import Argument, Ref, is_name, join_text
-from planexec_kit.plans.lines import MAX_DEPTH, TOO_DEEP, Line
-from planexec_kit.plans.plan import Plan, Step, Unread
+from planexec_kit.plans.plan import Code, Plan, Step, is_name, parse, unused, written
 
-MENTION = re.compile(
-    r"""
-      \$\$
-    | (?:\$(?P<brace>\{)?|\#(?=E\d))
-      (?P<id>(?(brace)[^{}$.\[\n]++|\w++))
-      (?P<path>(?:\.[^\W\d_]\w*+|\[-?\d{1,9}\])*+)
-      (?(brace)\}|(?![.,]\d))  # $1.50 is a price
-    """,
-    re.VERBOSE,
+MENTION = (  # $order.id, ${order} or #E1. But $1.50 is a price, and $$ is a dollar sign.
+    r"\$\$|(?:\$(?P<brace>\{)?|#(?=E\d))(?P<id>\w++)"
+    r"(?P<path>(?:\.[^\W\d_]\w*+|\[-?\d{1,9}\])*+)(?(brace)\}|(?![.,]\d))"
 )
-DOLLARS = "In a text, write $$2 for two dollars, or ${2} for the result of step 2."
+REWOO_STEP = r"\s*+(?:Plan:(.*?)\s*+)?#(E\d+) *= *([^\W\d][\w .-]*+)\[(.*)\][ \t]*(?:\n|\Z)"
+LIST_ITEM = r"(?:[-*] (?:\[[ xX]\] )?|(?:Step )?(\d{1,9})[.):] )(.+)"
 
 
-def identifier(name: str) -> str:
-    """`3` becomes `step3`, and `Load tickets` becomes `Load_tickets`."""
-    if is_name(name):
-        return name
-    letters = unicodedata.normalize("NFKC", name.strip().lstrip("#$"))
-    name = "".join(char if f"_{char}".isidentifier() else "_" for char in letters)
-    name = name if name.isidentifier() else f"step{name}"
-    return name if is_name(name) else f"{name}_"
+def read_rewoo(text: str) -> Plan:
+    """`Plan: why`, then `#E1 = Tool[input]`, where the input can name an earlier `#E`."""
+    found, end = [], 0
+    while match := re.compile(REWOO_STEP).match(text, end):
+        if re.search(r"#E\d+ *=", f"{match[1]} {match[4]}"):
+            break
+        found.append(match.groups(""))
+        end = match.end()
+    if rest := text[end:].lstrip():
+        number = text.count("\n", 0, len(text) - len(rest)) + 1
+        raise refused(number, rest, "write each step as Plan: why, then #E1 = Tool[input].")
+    names, steps = identifiers(name for _, name, _, _ in found), []
+    for why, name, tool, given in found:
+        given = given.strip()
+        unquoted = given[1:-1] if re.fullmatch(r"\"[^\"]*\"|'[^']*'", given) else given
+        args = [link(unquoted, names)] if given else []
+        steps.append(Step(name, identifier(tool), args, description=why))
+    return Plan(steps)
+
+
+def read_llmcompiler(text: str) -> Plan:
+    """Numbered calls with no names, `$1` for a result, and `join()` to end."""
+    text = re.sub(r"\d\. join\(\)(?:<END_OF_PLAN>)?\s*\Z", r"", text).rstrip("0123456789")
+    names = identifiers(re.findall(r"^[ \t]*(\d+)\. ", text, re.M))
+
+    def convert(token: re.Match[str]) -> str:
+        if token["number"]:
+            return f"{identifier(token['number'])} = "
+        if token["result"]:
+            return identifier(token["result"])
+        match parse(token[0]):
+            case [ast.Expr(ast.Constant(str(value)))] if link(value, names) != value:
+                return written(link(value, names))
+        return token[0]
+
+    quoted = r""""(?:\\.|[^"\n])*+"?|'(?:\\.|[^'\n])*+'?"""
+    tokens = rf"^[ \t]*(?P<number>\d+)\. |\$(\{{)?(?P<result>\d+)(?(2)\}})|{quoted}"
+    return Plan([re.sub(tokens, convert, text, flags=re.M).strip()])
+
+
+def read_list(text: str) -> Plan:
+    """Each item is a step with a description and no tool. A one-word heading may stand above."""
+    steps: list[Step] = []
+    for number, line in lines_of(re.sub(r"\A(\s*)\w+:[ \t]*$", r"\1", text, flags=re.M)):
+        item, place = re.fullmatch(LIST_ITEM, line), len(steps) + 1
+        if not item or int(item[1] or place) != place or f" {place + 1}. " in line:
+            raise refused(number, line, f"step {place} should come here, on a line of its own.")
+        steps.append(Step(f"step{place}", description=item[2]))
+    return Plan(steps)
+
+
+def lines_of(text: str) -> Iterator[tuple[int, str]]:
+    return ((n, line.strip()) for n, line in enumerate(text.split("\n"), start=1) if line.strip())
+
+
+def refused(number: int, text: str, why: str) -> PlanError:
+    return PlanError(f"Line {number}, `{text.splitlines()[0][:80]}`: {why}")
+
+
+def identifier(given: str) -> str:
+    """`3` becomes `step3`, and `Web Search` becomes `Web_Search`."""
+    name = re.sub(r"\W", "_", given.strip().lstrip("#$"))
+    return name if is_name(name) else f"step{name}"
 
 
 def identifiers(ids: Iterable[str]) -> dict[str, str]:
-    """A name for each id. Ids that are names stay as they are, and different ids stay different."""
-    ids = list(ids)
-    names = {given: given for given in ids if is_name(given)}
-    taken = set(names)
-    for number, given in enumerate(ids, start=1):
-        if given not in names:
-            names[given] = unused(identifier(given), number, taken)
+    """A name of its own for each id."""
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    for given in ids:
+        if given in names:
+            raise PlanError(f'Two steps have the id "{given[:80]}". Give each its own.')
+        names[given] = unused(identifier(given), taken)
     return names
 
 
-def unused(name: str, number: int, taken: set[str]) -> str:
-    """Take the name, or if another step has it, one made from it and this step's number."""
-    while name in taken:
-        name += f"_{number}"
-    taken.add(name)
-    return name
-
-
-def link(value: Argument, names: Mapping[str, str], depth: int = 0) -> Argument:
-    """The value with `$id`, `${id}` and `#E1` in its texts turned into references."""
-    if depth > MAX_DEPTH:
-        raise PlanError(TOO_DEEP)
+def link(value: Any, names: Mapping[str, str]) -> Any:
+    """The value, with each mention of a step in its texts turned into a reference."""
     if isinstance(value, list):
-        return [link(item, names, depth + 1) for item in value]
+        return [link(item, names) for item in value]
     if isinstance(value, dict):
-        return {key: link(item, names, depth + 1) for key, item in value.items()}
+        return {key: link(item, names) for key, item in value.items()}
     if not isinstance(value, str):
         return value
-    parts: list[str | Ref] = []
-    position = 0
-    for mention in MENTION.finditer(value):
-        whole = mention[0] == value
-        if part := meaning(mention, names, whole, depth if whole else 0):
-            if whole:
-                return part
-            parts += [value[position : mention.start()], part]
-            position = mention.end()
-    return join_text([*parts, value[position:]])
+    template, end = "", 0
+    for mention in re.finditer(MENTION, value):
+        given, is_whole = mention["id"] or "", mention[0] == value
+        # What can only be a reference is kept though it names no step, for the checklist to report.
+        is_sure = "E1" in names if mention[0][0] == "#" else is_whole and given[:1].isalpha()
+        if given in names and mention[0][1].isdigit() and not is_whole:
+            advice = f"Write $${given} for dollars, or ${{{given}}} for the result of that step."
+            raise PlanError(f"In {value[:80]!r}, ${given} could be a price. {advice}")
+        if given in names or is_sure:
+            name = (names.get(given) or identifier(given)) + mention["path"]
+            if is_whole:
+                return Code(name)
+            template += escaped(value[end : mention.start()]) + f"{{{name}}}"
+            end = mention.end()
+    return Code("f" + written(template + escaped(value[end:]))) if end else value.replace("$$", "$")
 
 
-def meaning(
-    mention: re.Match[str], names: Mapping[str, str], whole: bool, depth: int
-) -> str | Ref | None:
-    """What a mention stands for; None if it is only text, as `$150` is with no step 150."""
-    given = mention["id"]
-    if given is None:
-        return "$"
-    # What can only be a reference is kept, so that the checklist reports an unknown one.
-    certain = "E1" in names if mention[0][0] == "#" else whole and not given[0].isdigit()
-    if given not in names and not certain:
-        return None
-    keys = re.findall(r"\.(\w+)|\[(-?\d+)\]", mention["path"])
-    if depth + len(keys) > MAX_DEPTH:
-        raise PlanError(TOO_DEEP)
-    path = tuple(field or int(index) for field, index in keys)
-    return Ref(names.get(given) or identifier(given), path)
-
-
-def may_be_a_price(value: Argument, names: Mapping[str, str]) -> bool:
-    """Whether a text has `$2` among other words, where there is a step 2."""
-    if isinstance(value, list | tuple | dict):
-        items = value.values() if isinstance(value, dict) else value
-        return any(may_be_a_price(item, names) for item in items)
-    mentions = MENTION.finditer(value) if isinstance(value, str) else ()
-    return any(m[0] != value and m[0][1:].isdigit() and m["id"] in names for m in mentions)
-
-
-def link_numbered_calls(steps: list[Step], lines: Sequence[Line], unread: list[Unread]) -> Plan:
-    """LLMCompiler's format: numbered calls with no names, `$1` for a result, `join()` to end."""
-    if steps[-1].call == "join()":
-        steps = steps[:-1]
-    names = {step.id.removeprefix("step"): step.id for step in steps}
-    for place, (step, line) in enumerate(zip(steps, lines, strict=False)):
-        with line.blamed():
-            args = [link(value, names) for value in step.args]
-            kwargs = {name: link(value, names) for name, value in step.kwargs.items()}
-        steps[place] = replace(step, args=args, kwargs=kwargs)
-        if may_be_a_price([step.args, dict(step.kwargs)], names):
-            unread.append(Unread(line.text.strip(), line.number, place, DOLLARS))
-    return Plan(steps, unread)
+def escaped(text: str) -> str:
+    return text.replace("$$", "$").replace("{", "{{").replace("}", "}}")
