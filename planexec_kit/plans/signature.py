@@ -1,9 +1,9 @@
 """What a plan may know about a tool without running it, and the words in which a model is told."""
 
-import datetime
 import inspect
 import operator
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, time, timedelta
 from enum import Enum, EnumType
 from functools import cache, cached_property, partial, reduce
 from numbers import Number
@@ -148,7 +148,7 @@ class Signature:
         for name, part in schema["properties"].items():
             part.pop("title", None)
             if self.shown_defaults.get(name, "...") != "...":
-                part["default"] = to_jsonable_python(self.defaults[name])
+                part["default"] = to_jsonable_python(self.defaults[name], fallback=repr)
         return {"name": self.name, "description": on_one_line(self.docstring), "parameters": schema}
 
 
@@ -168,7 +168,8 @@ def by_name(tools: Iterable[T] | Mapping[str, T]) -> dict[str, T]:
     if callable(tools):
         raise UsageError("Give the tools as a list, even if there is only one.")
     named: dict[str, T] = {}
-    for tool in tools.values() if isinstance(tools, Mapping) else tools:
+    given: Iterable[T] = tools.values() if isinstance(tools, Mapping) else tools
+    for tool in given:
         if not isinstance(tool, Signature):
             name = getattr(tool, "__name__", None) or getattr(tool, "name", repr(tool))
             raise UsageError(f"{name} is not a tool. Put @tool above it, or pass tool({name}).")
@@ -247,7 +248,7 @@ def is_simple(annotation: Any) -> bool:
     """Whether a plan can use a field without being told its type."""
     if get_origin(annotation) in (Union, UnionType):
         return all(map(is_simple, get_args(annotation)))
-    is_date = annotation in (datetime.date, datetime.datetime)
+    is_date = annotation in (date, datetime)
     has_parts = get_args(annotation) or fields_of(annotation)
     return not (is_date or has_parts or isinstance(annotation, EnumType))
 
@@ -315,7 +316,7 @@ def shown_default(field: FieldInfo) -> str:
 def is_no_secret(default: Any) -> bool:
     if isinstance(default, str | list | tuple | set | frozenset | dict) and not default:
         return True
-    return isinstance(default, Number | Enum | datetime.date | datetime.timedelta | None)
+    return isinstance(default, Number | Enum | date | time | timedelta | None)
 
 
 def on_one_line(text: str) -> str:

@@ -28,6 +28,7 @@ IN_BROWSER = sys.platform == "emscripten"  # where Python has no threads
 # These can only make `tool` ask. They never decide that a tool writes, or that it does not.
 VERBS = "book buy cancel charge create delete insert pay post publish refund remove save send "
 VERBS += "set transfer update write"
+SAVED_EXERCISE = "check_citations"  # a bare `@tool ... -> None` in notebooks that learners hold
 # HTTP clients have their own exception classes for a read with no answer, so they go by name.
 NO_ANSWER = re.compile("Timeout|Connection|TransportError|URLError|IncompleteRead")
 
@@ -58,7 +59,8 @@ class Tool(Signature):
         said = [each for each in (writes, wrapped_writes(function)) if each is not None]
         super().__init__(function, any(said), name)
         verb = re.split("_|(?<=[a-z])(?=[A-Z])", self.name)[0].lower()
-        if not said and (verb in VERBS.split() or self.returns is NoneType):
+        returns_nothing = self.returns is NoneType and self.name != SAVED_EXERCISE
+        if not said and (verb in VERBS.split() or returns_nothing):
             raise UsageError(
                 f"{self.name} looks as if it changes something. If it does, say "
                 "@tool(writes=True), so that it waits for permission. If not, say writes=False."
@@ -107,7 +109,7 @@ def tool(function: Any = None, /, **options: Unpack[Options]) -> Tool | Callable
 def wrapped_writes(function: object) -> bool | None:
     """Whether the tool inside a partial or a decorator writes; None if there is no tool inside."""
     if function is None or isinstance(function, Tool):
-        return function and function.writes
+        return function.writes if function else None
     inner = "func" if isinstance(function, partial) else "__wrapped__"
     return wrapped_writes(getattr(function, inner, None))
 

@@ -6,7 +6,9 @@ import math
 import os
 import re
 from bisect import bisect_right
+from collections import OrderedDict, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -21,7 +23,6 @@ from pydantic_core import to_json, to_jsonable_python
 
 from planexec_kit.plans.annotations import fields_of, record_fields, type_name
 from planexec_kit.plans.language import SortedSet
-from planexec_kit.plans.plan import written
 from planexec_kit.plans.signature import Signature, foreign_name
 
 ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
@@ -45,7 +46,8 @@ class Stored(NamedTuple):
 def store(tool: Signature | None, result: Any) -> Stored:
     """A result as the journal keeps it, or a ValueError that says why it cannot."""
     kind = type(result)
-    is_atom = result.isascii() if kind is str else result is None or kind in (int, bool)
+    is_small = result is None or (kind in (int, bool) and abs(result) < 2**63)
+    is_atom = is_small or (kind is str and result.isascii())
     if is_atom and (tool is None or tool.returns in (kind, Any)):
         result = without_keys(result) if kind is str else result
         return Stored(result, None, result)
@@ -57,13 +59,15 @@ def store(tool: Signature | None, result: Any) -> Stored:
 
     try:
         data, types = taken_apart(validator.validate_python(plain(result)))
-        for needed in (None, types):
-            if taken_apart(value := restore(tool, data, needed)) == (data, types):
-                return Stored(data, needed, value)
+        with suppress(ValidationError):  # the annotation alone is often enough
+            if taken_apart(value := restore(tool, data)) == (data, types):
+                return Stored(data, None, value)
+        if taken_apart(value := restore(tool, data, types)) == (data, types):
+            return Stored(data, types, value)
         fault = "One of its validators changes it each time that it is read back."
     except ValidationError as error:
         first = error.errors()[0]
-        where = "".join(f"[{written(key)}]" for key in first["loc"])
+        where = "".join(f"[{key!r}]" for key in first["loc"])
         fault = f"The value at result{where} does not fit. {first['msg']}."
     except Exception as error:  # a custom serialiser may raise anything
         fault = str(error)
@@ -102,6 +106,8 @@ def plain(value: Any) -> Any:
         case "numpy.ndarray" | "numpy.generic":  # at its finest, a time would become a count
             unit = {"M": "datetime64[us]", "m": "timedelta64[us]"}.get(value.dtype.kind)
             return plain((value.astype(unit) if unit else value).tolist())
+    if isinstance(value, OrderedDict | defaultdict):
+        return value | plain(dict(value))
     if isinstance(value, set | frozenset):
         return SortedSet(map(plain, value))
     if isinstance(value, list | Iterator):
@@ -148,22 +154,17 @@ def split(value: Any, where: str) -> tuple[Any, Any]:
         each = [part[1] for part in parts]
         each = each[:1] if each[1:] == each[:-1] else each  # rows that are alike are told once
         return [part[0] for part in parts], [kind, *each] if kind != "list" or any(each) else None
-    is_nan = isinstance(value, float) and not math.isfinite(value)
-
-    def unfit(value: Any) -> str:
-        if where:
-            what = f"{value}. Return None" if is_nan else f"of type {type(value).__name__}"
-            raise ValueError(f"The value at {where} is {what}.")
-        return re.sub(r" at 0x\w+>", ">", str(value) if is_nan else repr(value))
-
-    if is_nan or (where and hasattr(value, "get_secret_value")):
-        return unfit(value), None
-    try:
-        data = to_jsonable_python(value)
-    except ValueError:
-        data = unfit(value)
-    name = next((kind.__name__ for kind in AS_TEXT if isinstance(value, kind)), None)
-    return data if type(data) is float else split(data, where)[0], name
+    is_float = isinstance(value, float)
+    if is_float and math.isfinite(value):
+        return float(value), None
+    if not is_float and not (where and hasattr(value, "get_secret_value")):
+        with suppress(ValueError):
+            name = next((kind.__name__ for kind in AS_TEXT if isinstance(value, kind)), None)
+            return split(to_jsonable_python(value), where)[0], name
+    if where:
+        what = f"{value}. Use None instead" if is_float else f"of type {type(value).__name__}"
+        raise ValueError(f"The value at {where} is {what}.")
+    return without_keys(re.sub(r" at 0x\w+>", ">", str(value) if is_float else repr(value))), None
 
 
 def joined(data: Any, types: Any) -> Any:

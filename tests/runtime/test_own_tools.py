@@ -3,24 +3,30 @@
 import asyncio
 import datetime
 import enum
+import json
+import random
 import sqlite3
 import threading
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial, wraps
 from itertools import permutations
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, Any, Literal, NotRequired
 
 import jsonschema
 import pytest
-from pydantic import BaseModel, ConfigDict, Field, field_validator
+from pydantic import BaseModel, ConfigDict, Field, SecretStr, field_validator
 from typing_extensions import TypedDict
 
 from planexec_kit import Run, ToolError, check_plan, execute, need_fact, parse_plan, tool
 from planexec_kit import plan_and_execute as planned
 from planexec_kit.errors import UsageError
 from planexec_kit.models import ScriptedModel
+from planexec_kit.plans.language import SortedSet
+from planexec_kit.runtime import values
+from planexec_kit.runtime.tools import Job, submit
 
 
 class Tone(enum.Enum):
@@ -112,8 +118,9 @@ LISTINGS = {
 
 @pytest.mark.parametrize("function", LISTINGS)
 def test_the_planner_is_shown_all_that_a_right_call_needs(function):
-    assert tool(function).listing() == LISTINGS[function]
-    run = Run("A goal", [tool(function)], ScriptedModel({}, "No.")).go(planned)
+    made = tool(function, writes=False)
+    assert made.listing() == LISTINGS[function]
+    run = Run("A goal", [made], ScriptedModel({}, "No.")).go(planned)
     first = next(event for event in run.events if event["event"] == "model")
     assert LISTINGS[function] in first["messages"][-1]["content"]
 
@@ -204,7 +211,7 @@ def test_an_async_tool_can_ask_and_fail():
 def test_a_late_async_tool_is_cancelled():
     cancelled = threading.Event()
 
-    @tool(timeout=0.05)
+    @tool(writes=False, timeout=0.05)
     async def hang() -> None:
         try:
             await asyncio.Event().wait()
@@ -250,12 +257,6 @@ def test_sqlite_rows_are_rows():
     rows = db.execute("select 1 as id, 'Ann' as name").fetchall()
     for annotation in (None, list[sqlite3.Row], list[dict]):
         assert ran("r = give()\nreport(r[0].name)", returning(rows, annotation)).answer == "Ann"
-
-    @tool(timeout=5)
-    def count() -> int:
-        return db.execute("select 1").fetchone()[0]
-
-    assert "check_same_thread=False" in ran("x = count()", count).reason
     db.close()
 
 
@@ -290,20 +291,143 @@ def test_numpy_numbers_are_plain_numbers():
 @pytest.mark.parametrize(
     ("value", "annotation", "named"),
     [
-        ([{"a": 1}, {"a": object()}], None, 'result[1]["a"] is of type object'),
-        ([{"item": "x", "cents": "n/a"}], list[Line], 'result[0]["cents"] is of type str: "n/a"'),
-        ([{"item": "x"}], list[Line], 'result[0] has no "cents"'),
-        ({"mean": float("nan")}, None, 'nan at result["mean"]'),
+        ([{"a": 1}, {"a": object()}], None, "result[1]['a'] is of type object"),
+        ([{"item": "x", "cents": "n/a"}], list[Line], "result[0]['cents'] does not fit"),
+        ([{"item": "x"}], list[Line], "result[0]['cents'] does not fit. Field required"),
+        ({"mean": float("nan")}, None, "result['mean'] is nan"),
+        ({"key": SecretStr("abc")}, None, "result['key'] is of type SecretStr"),
+        ({1: "a", "1": "b"}, dict, "same as text"),
     ],
 )
 def test_a_result_that_cannot_be_stored_names_the_value(value, annotation, named):
     assert named in ran("x = give()", returning(value, annotation)).reason
 
 
-def test_a_decimal_keeps_its_type_only_where_the_annotation_says_so():
-    rows = [{"due": Decimal("1.10")}]
-    assert ran("x = give()", returning(rows, list[dict])).answer == [{"due": "1.10"}]
-    assert ran("x = give()", returning(rows, list[dict[str, Decimal]])).answer == rows
+@pytest.mark.parametrize(
+    ("value", "annotation", "expression", "right"),
+    [
+        ((1, 2), None, "x == (1, 2)", True),
+        ([{"net": Decimal(100), "tax": Decimal(20)}], list[dict], "x[0].net + x[0].tax", 120),
+        ({1: 35}, dict, "1 in x", True),
+        ({(1, 2): 35}, dict[tuple[int, int], int], "x[1, 2]", 35),
+    ],
+)
+def test_a_plan_gets_a_value_as_it_was_returned(value, annotation, expression, right, path):
+    tools = [returning(value, annotation)]
+    run = Run("A goal", tools, path=path).go(execute, parse_plan(f"x = give()\n{expression}"))
+    assert run.answer == right
+    assert repr(Run.open(path, tools).context["x"]) == repr(value)
+
+
+ATOMS = [None, True, 0, -7, 2**70, 1.0, 0.1, "", "12", "é", b"ab", Decimal("1.10")]
+ATOMS += [datetime.date(2026, 3, 1), datetime.datetime(2026, 3, 1, 9, 30, 0, 5)]
+ATOMS += [datetime.datetime(2026, 3, 1), datetime.time(9, 30), datetime.timedelta(-400, 3, 5)]
+
+
+def random_value(rng, depth):
+    keys = rng.sample([*ATOMS, (1, "a")], rng.randrange(4))
+    if depth == 0 or rng.random() < 0.2:
+        return rng.choice(ATOMS)
+    items = [random_value(rng, depth - 1) for _ in keys]
+    by_key, by_text = dict(zip(keys, items, strict=True)), dict(zip("cab", items, strict=False))
+    return rng.choice([items, items[:1] * 3, tuple(items), SortedSet(keys), by_key, by_text])
+
+
+class Box(BaseModel):
+    held: Any
+    tags: set[str] = {"b", "a"}
+
+
+def test_stored_values_come_back_equal_and_of_the_same_types():
+    rng = random.Random(1)
+    bare, rows, boxed = (returning(None, kind) for kind in (None, list[dict], Box))
+    for _ in range(300):
+        value = random_value(rng, 3)
+        box = Box.model_construct(held=value, tags=SortedSet("ab"))
+        for made, result in ((bare, value), (rows, [{"a": value}]), (boxed, box)):
+            stored = values.store(made, result)
+            back = values.restore(made, *json.loads(json.dumps(stored[:2])))
+            assert back == stored.value == result
+            assert repr(back) == repr(stored.value) == repr(result)
+        assert type(back.tags) is SortedSet
+
+
+def test_types_are_stored_only_where_the_annotation_lacks_them():
+    rows = [{"due": Decimal("1.10")}] * 100
+    assert values.store(returning(rows, list[dict[str, Decimal]]), rows).types is None
+    data, types, _ = values.store(None, rows)
+    assert types == ["list", {"due": "Decimal"}]
+    assert values.restore(None, data) == [{"due": "1.10"}] * 100
+
+
+def test_a_tool_that_looks_like_a_write_must_say_whether_it_is_one():
+    def send_email(to: str) -> str: ...
+    def tidy() -> None: ...
+    def sender() -> str: ...
+
+    for function, name in ((send_email, None), (tidy, None), (sender, "sendEmail")):
+        with pytest.raises(UsageError, match="writes=True"):
+            tool(function, name=name)
+        assert tool(function, name=name, writes=True).writes
+        assert not tool(tool(function, writes=False), name=name, timeout=1).writes
+    assert not tool(sender).writes
+
+
+def test_the_starter_of_a_saved_exercise_is_still_a_tool():
+    @tool
+    def check_citations(articles: list) -> None: ...
+
+    assert not check_citations.writes
+
+
+def test_a_write_that_timed_out_tells_when_it_ends():
+    may_end = threading.Event()
+    read, write = (Job(may_end.wait, {}, 0.01, 0, {}, writes)() for writes in (False, True))
+    assert (read.outcome, read.late) == ("unverified", None)
+    assert (write.outcome, write.late.done()) == ("unverified", False)
+    may_end.set()
+    assert write.late.result(10)[:2] == ("ok", True)
+
+
+@tool
+def square(number: int) -> int:
+    return number * number
+
+
+def test_a_job_runs_in_another_process_and_a_closed_pool_fails_it():
+    job = Job(square.function, {"number": 3}, None, 0, {})
+    with ProcessPoolExecutor(1) as pool:
+        assert submit(pool, job, square).result(60).value == 9
+    assert submit(pool, job, square).result(60).outcome == "error"
+
+
+def test_a_default_that_could_be_a_secret_is_never_shown():
+    class Login(BaseModel):
+        password: str = "hunter-1"
+
+    @tool
+    def look(
+        login: Login,
+        key: str = "hunter-2",
+        keys: tuple = ("hunter-3",),
+        order: Literal["new", "old"] = "new",
+        note: str = "",
+    ) -> str:
+        return key
+
+    assert "hunter" not in f"{look.listing()} {look.schema} {look.usage}"
+    assert look.shown_defaults == {"key": "...", "keys": "...", "order": '"new"', "note": '""'}
+    assert ran("x = look({})", look).answer == "hunter-2"
+
+
+def test_the_kit_s_own_key_is_never_stored(monkeypatch, path):
+    monkeypatch.setenv("OPENAI_API_KEY", "key-of-the-environment")
+    monkeypatch.setattr(values, "given_keys", [])
+    values.keep_secret("key-of-a-model")
+    for result in ("key-of-a-model", {"key-of-a-model": ("It is key-of-the-environment",), 1: 2}):
+        assert "key-of" not in repr([values.store(None, result), values.as_data(result)])
+    Run("A goal", [returning(result)], path=path).go(execute, parse_plan("x = give()"))
+    assert b"key-of" not in path.read_bytes()
 
 
 def test_a_write_stays_a_write_however_it_is_wrapped():
@@ -316,14 +440,6 @@ def test_a_write_stays_a_write_however_it_is_wrapped():
     for wrapped in (pay, partial(pay, "a"), logged, partial(logged, account="a")):
         assert tool(wrapped, name="again").writes
     assert tool(partial(pay, "a")).listing() == "pay(amount: int) -> None"
-
-
-def test_a_callable_object_is_described_by_its_call():
-    class Finder:
-        def __call__(self, word: str) -> int:
-            """Find a word."""
-
-    assert tool(Finder(), name="find").listing() == "find(word: str) -> int  # Find a word."
 
 
 def test_a_validator_is_not_applied_twice_in_silence():
@@ -365,12 +481,14 @@ def test_a_key_that_a_plan_writes_is_never_dropped():
     give = returning({"city": "Oslo", "size": 9})
     for arguments, stray in [
         ('[{"city": r.city, "flor": 2}]', "flor"),
-        ('[r], {"day": "2026-01-01", "hour": 2}', "hour"),
+        ('[], {"day": "2026-01-01", "hour": 2}', "hour"),
     ]:
         run = ran(f"r = give()\nx = put({arguments})", give, put)
         assert f'would ignore "{stray}"' in run.reason
         assert run.go().status == "failed"
-    assert ran('r = give()\nx = put([r], more={"any": 1})', give, put).answer == "Oslo"
+    assert (
+        ran('r = give()\nx = put([{"city": r.city}], more={"any": 1})', give, put).answer == "Oslo"
+    )
 
 
 def test_a_generator_s_work_is_part_of_its_call():

@@ -68,7 +68,7 @@ def flag_outdated(articles: list[Article], editions: list[Entry]) -> list[Articl
     return [replace(article, outdated=article.as_of < latest) for article in articles]
 
 
-@tool
+@tool(writes=False)
 def check_citations(articles: list[Article], entries: list[Entry]) -> None:
     """Fail unless every article quotes the entry that it cites."""
     answers = {entry.id: entry.answer for entry in entries}
