@@ -2,22 +2,34 @@
 
 import ast
 from collections import ChainMap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, MutableMapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from enum import EnumType
 from functools import cached_property
+from itertools import count
 from types import GenericAlias, NoneType
 from typing import Any, Literal, get_args, get_origin
 
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.annotations import fields_of, fits, kind_of, options, part_type, type_name
-from planexec_kit.plans.language import AFTER, CHANGING, CONSTANTS, MODULES, has_member
-from planexec_kit.plans.plan import Code, Plan, Ref, Step, names_changed, root_of, tool_of, written
+from planexec_kit.plans.language import CHANGING, CONSTANTS, MODULES, has_member
+from planexec_kit.plans.plan import (
+    Code,
+    Plan,
+    Ref,
+    Step,
+    blocks_of,
+    inputs_of,
+    names_changed,
+    own_names,
+    root_of,
+    tool_of,
+    written,
+)
 from planexec_kit.plans.signature import Signature, by_name
 
-Types = ChainMap[str, Any]  # a name -> the type of its value. Each arm and loop adds a layer.
 Tools = Iterable[Signature] | Mapping[str, Signature]
 
 QUESTIONS = {  # the checklist's three questions, in priority, and the problems that answer "no"
@@ -29,7 +41,8 @@ ADVICE = ("duplicate_id", "vague_step", "always_true", "unused_result")  # the o
 IMPORTS = {name: f"import {name}" for name in MODULES} | {
     name: f"from {module} import {name}" for module in MODULES for name in MODULES[module]
 }
-MAX_HINTS = 50  # looking for a near miss is slow, and nobody reads thousands of them
+IN_A_TEXT = " For a value that a text gives, write name = ...  # which value. You are shown it."
+MANY = 50  # looking for a near miss is slow, and nobody reads thousands of them
 UNSET = object()  # in place of the type of a name that may have no value
 
 
@@ -77,228 +90,211 @@ class Rehearsal:
     """Goes through a plan as a run would, but holds the type of each value in place of it."""
 
     def __init__(self, plan: Plan, tools: Mapping[str, Signature], known: Mapping[str, Any]):
-        self.plan, self.tools, self.known = plan, tools, known
+        self.plan, self.tools = plan, tools
+        self.types: MutableMapping[str, Any] = dict(known)
         self.found: dict[ast.stmt, list[Problem]] = {}
         self.used: set[str] = set()
+        self.hints = count()
+        self.has_edited = False  # after `row["late"] = True`, any dict may hold anything
         self.line: ast.stmt = ast.Pass()  # where it is now
         self.step: Step | None = None
 
     def problems(self) -> list[Problem]:
-        plan = self.plan
-        self.go_through(plan.tree, ChainMap(dict(self.known)))
-        steps = {step.label: step for step in plan.steps}
+        plan, steps = self.plan, {step.label: step for step in self.plan.steps}
+        self.go_through(plan.tree)
         for self.line in plan.lines:
-            if not (step := steps.get(plan.labels[self.line])):
-                continue
-            self.step, tool = step, self.tools.get(step.tool or "")
-            if step.label != step.id and plan.is_straight:
-                self.add("duplicate_id", "has the name of an earlier step. Give it its own.")
-            is_used = step.id in self.used or step is plan.steps[-1]
-            if tool and not (is_used or tool.writes or tool.returns is NoneType):
-                self.add("unused_result", "gives a result that no step uses. Use or drop it.")
-        empty = (
-            []
-            if steps
-            else [Problem(None, "empty_plan", "The plan has no steps. Add a tool call.")]
-        )
-        return empty + [problem for line in plan.lines for problem in self.found.get(line, ())]
+            self.step = step = steps.get(plan.labels[self.line])
+            if step and step.label != step.id and plan.is_straight:
+                self.add("duplicate_id", "has an earlier step's name. Give it a name of its own.")
+            if step and step.id not in self.used and step is not plan.steps[-1]:
+                tool = self.tools.get(step.tool or "")
+                if tool and not tool.writes and tool.returns is not NoneType:
+                    self.add("unused_result", "gives a result that no step uses. Use or drop it.")
+        found = [problem for line in plan.lines for problem in self.found.get(line, ())]
+        empty = Problem(None, "empty_plan", "The plan has no steps. Add a tool call.")
+        return found if steps else [empty, *found]
 
     def add(self, kind: str, fault: str) -> Any:
-        """Note a problem. What is at fault could have any type, so that it is reported once."""
+        """Note a problem. What is at fault could have any type, so that no other follows."""
         if step := self.step:
             problem = Problem(step.id, kind, f'Step "{step.id}" {fault}', step.label)
         else:
             head, label = self.plan.head(self.line)[:80], self.plan.labels[self.line]
             problem = Problem(None, kind, f"`{head}` {fault}", label)
-        if problem not in (found := self.found.setdefault(self.line, [])) and len(found) < 20:
+        if problem not in (found := self.found.setdefault(self.line, [])) and len(found) < MANY:
             found.append(problem)
         return Any
 
-    def go_through(self, block: list[ast.stmt], types: Types) -> bool:
+    def go_through(self, block: list[ast.stmt]) -> bool:
         """Whether a run can come out at the block's end."""
-        return all([self.statement(line, types) for line in block])
+        passes = [self.statement(line) for line in block]
+        return all(passes)
 
-    def statement(self, line: ast.stmt, types: Types) -> bool:
+    def statement(self, line: ast.stmt) -> bool:
         self.line = line
         match line:
-            case ast.Assign(targets=targets, value=value):
-                held = self.type_of(value, types)
-                for target in targets:
-                    self.assign(target, held, types)
-            case ast.AnnAssign(target, _, ast.expr() as value):
-                self.assign(target, self.type_of(value, types), types)
-            case ast.AugAssign(target, _, value):
-                self.type_of(ast.Tuple([target, value]), types)
-                self.assign(target, Any, types)
-            case ast.If(test, body, otherwise):
-                if fields := fields_of(held := self.type_of(test, types)):
-                    if all(map(fields_of, options(held))) and not fits(held, dict):
-                        hint = f"which is always true. Test a field: {', '.join(fields)}."
-                        self.add("always_true", f"tests {self.plan.source(test)}, {hint}")
-                return merge(self.arm(body, types) + self.arm(otherwise, types), types)
-            case ast.For(target, items, body, otherwise):
-                item = self.item_of(items, types)
-                loosen(line, types)
-                self.assign(target, item, inside := types.new_child())
-                self.go_through(body, inside)
-                self.after_loop(line, bool(otherwise), types)
-            case ast.While(test, body, otherwise):
-                loosen(line, types)
-                self.type_of(test, types)
-                self.arm(body, types)
-                self.after_loop(line, bool(otherwise) or isinstance(test, ast.Constant), types)
+            case ast.Assign(value=value) | ast.AnnAssign(value=ast.expr() as value):
+                held = self.type_of(value)
+                for target in line.targets if isinstance(line, ast.Assign) else [line.target]:
+                    self.assign(target, held)
+            case ast.AugAssign(ast.Name(name), _, value):
+                self.look_at(ast.Name(name, ast.Load()), value, line.target)
+            case ast.If(test):
+                fields = fields_of(held := self.type_of(test))
+                if fields and all(map(fields_of, options(held))) and not fits(held, dict):
+                    hint = f"which is always true. Test a field: {', '.join(fields)}."
+                    self.add("always_true", f"tests {self.plan.source(test)}, {hint}")
+                return self.either_way(line, [line.body, line.orelse])
+            case ast.For(target, items):
+                self.either_way(line, [line.body, line.orelse], (target, self.item_of(items)))
+            case ast.While(test):
+                is_endless = isinstance(test, ast.Constant)
+                self.type_of(test)
+                self.either_way(line, [line.body] if is_endless else [line.body, line.orelse])
             case ast.Try(body, handlers, otherwise, last):
-                ends = self.arm(body + otherwise, types)
-                loosen(line, types)
-                for handler in handlers:
-                    self.line = line
-                    self.type_of(handler.type or ast.Tuple([]), types)
-                    types[handler.name or ""] = Any
-                    ends += self.arm(handler.body, types)
-                return all([merge(ends, types), self.go_through(last, types)])
+                self.look_at(*(handler.type for handler in handlers if handler.type))
+                self.types.update({handler.name: Any for handler in handlers if handler.name})
+                passes = self.either_way(line, [body + otherwise, *(h.body for h in handlers)])
+                return self.go_through(last) and passes
             case ast.ImportFrom(module, names) if module not in MODULES:
                 if any(each.asname or each.name not in self.tools for each in names):
                     hint = f"The tools need no import, and the modules are: {', '.join(MODULES)}."
                     self.add("unknown_tool", f"imports what a plan lacks. Delete it. {hint}")
-            case ast.Expr(value) if tool_of(value) == "final_answer":
-                self.type_of(value, types)
-                return value in self.plan.step_at
+            case ast.Expr(value):
+                self.type_of(value)
+                return value in self.plan.step_at or tool_of(value) != "final_answer"
             case _:
-                self.type_of(line, types)
+                self.type_of(line)
         return not isinstance(line, ast.Break | ast.Continue | ast.Raise)
 
-    def arm(self, block: list[ast.stmt], types: Types) -> list[Types]:
-        """The types at its end, if a run can come out there."""
-        inside = types.new_child()
-        return [inside] if self.go_through(block, inside) else []
+    def either_way(self, line: ast.stmt, arms: list[list[ast.stmt]], item: Any = None) -> bool:
+        """A name that the arms change can have any type. It is set if each way out has set it."""
+        changed, ends = sorted(names_changed(line)), []
+        before = {n: UNSET if self.types.get(n, UNSET) is UNSET else Any for n in changed}
+        for arm in arms:
+            self.types.update(before)
+            is_round = arm is arms[0] and isinstance(line, ast.For | ast.While)  # no way out
+            if is_round and item:
+                self.assign(*item)
+            if self.go_through(arm) and not is_round:
+                ends.append({name for name in changed if self.types[name] is UNSET})
+        self.types.update(dict.fromkeys(changed, Any) | dict.fromkeys(set().union(*ends), UNSET))
+        return bool(ends)
 
-    def after_loop(self, loop: ast.For | ast.While, is_sure: bool, types: Types) -> None:
-        """A `while True`, or a loop with an else, is trusted to have set its names."""
-        self.arm(loop.orelse, types)
-        types.update(dict.fromkeys(names_changed(loop) if is_sure else (), Any))
-
-    def assign(self, target: ast.expr, held: Any, types: Types) -> None:
+    def assign(self, target: ast.expr, held: Any) -> None:
         if isinstance(target, ast.Name):
-            types[target.id] = Any if held is NoneType else held
+            self.types[target.id] = Any if held is NoneType else held
         else:
-            self.type_of(target, types.new_child(dict.fromkeys(unpacked(target), Any)))
-            types.update(dict.fromkeys(names_changed(target), Any))
+            self.type_of(target)
 
-    def type_of(self, node: ast.AST, types: Types) -> Any:
+    def look_at(self, *nodes: ast.AST) -> None:
+        for node in nodes:
+            self.type_of(node)
+
+    def type_of(self, node: ast.AST) -> Any:
         """The type of an expression, with a problem noted for each fault in it."""
         if step := self.plan.step_at.get(node):
             outer, self.step = self.step, step
-            result, self.step = self.call(step, types), outer
-            return result
+            held, self.step = self.call(step), outer
+            return held
         match node:
-            case ast.Name(id=name):
+            case ast.Name(id=name, ctx=ast.Load()):
                 self.used.add(name)
-                held = types.get(name, UNSET)
-                return self.missing(name, types) if held is UNSET else held
+                held = self.types.get(name, UNSET)
+                return self.missing(name) if held is UNSET else held
             case ast.Constant(value=value):
                 return type(value)
-            case ast.Call(ast.Attribute(owner, method), args, keywords):
-                self.type_of(ast.Tuple([owner, *args, *(w.value for w in keywords)]), types)
-                types.update(dict.fromkeys(root_of(owner) if method in CHANGING else (), Any))
-                return Any
-            case ast.Attribute(owner, key) | ast.Subscript(
-                owner, ast.Constant(str() | int() as key), ast.Load()
-            ):
-                return self.part_of(node, owner, key, types)
-            case ast.NamedExpr(target, value):
-                self.assign(target, held := self.type_of(value, types), types)
-                return held
-            case ast.List(items):
-                return GenericAlias(list, common([self.type_of(item, types) for item in items]))
+            case ast.Name():
+                self.assign(node, Any)
+            case ast.Call(ast.Attribute(owner, method)):
+                self.look_at(owner, *node.args, *node.keywords)
+                self.has_edited |= method in ("update", "setdefault")
+                self.types.update(dict.fromkeys(root_of(owner) if method in CHANGING else (), Any))
+            case ast.Subscript(owner, index, ast.Store()):
+                self.look_at(owner, index)
+                self.has_edited = True
+                self.types.update(dict.fromkeys(root_of(owner), Any))
+            case ast.Attribute(owner, key) | ast.Subscript(owner, ast.Constant(key)):
+                return self.part_of(node, owner, key)
             case ast.ListComp() | ast.SetComp() | ast.GeneratorExp() | ast.DictComp():
-                types.update(dict.fromkeys(names_changed(node), Any))
-                inside = types.new_child()
+                self.types.update(dict.fromkeys(names_changed(node), Any))
+                around, self.types = self.types, ChainMap({}, self.types)
                 for loop in node.generators:
-                    self.assign(loop.target, self.item_of(loop.iter, inside), inside)
-                    self.type_of(ast.Tuple(loop.ifs), inside)
-                item = (
-                    ast.Tuple([node.key, node.value])
-                    if isinstance(node, ast.DictComp)
-                    else node.elt
-                )
-                held = self.type_of(item, inside)
-                return GenericAlias(list, held) if isinstance(node, ast.ListComp) else Any
-            case ast.Lambda(parameters, body):  # it may be called when other names exist
-                own = {each.arg: Any for each in parameters.args}
-                self.type_of(body, ChainMap(own, self.every_name))
-                return Any
-            case ast.Compare(
-                left, [ast.Eq() | ast.NotEq()], [ast.Constant(str() | int() as value)]
-            ):
-                if hint := never_equal(self.plan.source(left), self.type_of(left, types), value):
-                    self.add(
-                        "type_mismatch", f"can never match in {self.plan.source(node)}. {hint}"
-                    )
-                return bool
-        for part in list(ast.iter_child_nodes(node))[1 if tool_of(node) else 0 :]:
-            self.type_of(part, types)
-        return {ast.JoinedStr: str, ast.Dict: dict}.get(type(node), Any)
+                    self.assign(loop.target, self.item_of(loop.iter))
+                    self.look_at(*loop.ifs)
+                made = [self.type_of(p) for p in inputs_of(node) if isinstance(p, ast.expr)]
+                self.types = around
+                return GenericAlias(list, made[0]) if isinstance(node, ast.ListComp) else Any
+            case ast.Lambda():  # it is called later, when other names may exist
+                around, own = self.types, dict.fromkeys(own_names(node), Any)
+                self.types = ChainMap(own, self.written, around)
+                self.type_of(node.body)
+                self.types = around
+            case ast.Compare(left, [ast.Eq() | ast.NotEq()], [ast.Constant(str(text))]):
+                if hint := never_equal(self.type_of(left), text):
+                    test = self.plan.source(node)
+                    self.add("type_mismatch", f"can never match in {test}. {hint}")
+            case _:
+                self.look_at(*inputs_of(node))
+        return str if isinstance(node, ast.JoinedStr) else Any
 
     @cached_property
-    def every_name(self) -> dict[str, Any]:
-        return dict.fromkeys(set(self.known).union(*map(names_changed, self.plan.tree)), Any)
+    def written(self) -> dict[str, Any]:
+        """Every name that the plan sets, wherever it does."""
+        return {name: Any for line in self.plan.tree for name in names_changed(line)}
 
-    @cached_property
-    def edits_dicts(self) -> bool:
-        """If it does, a dict may hold anything, under whichever name it is reached."""
-        nodes = (node for line in self.plan.tree for node in ast.walk(line))
-        return any(
-            getattr(node, "attr", "") in ("update", "setdefault")
-            or (isinstance(node, ast.Subscript) and isinstance(node.ctx, ast.Store))
-            for node in nodes
-        )
-
-    def missing(self, name: str, types: Types) -> Any:
+    def missing(self, name: str) -> Any:
         if name in self.plan.functions or name in CONSTANTS:
             return Any
-        kind, hint = "may_be_unset" if name in types else "wrong_order", f'Move "{name}" above it.'
-        if self.step and name == self.step.id and name not in types:
-            return self.add(kind, "uses its own result. Give it an earlier step's result.")
-        if not hasattr(self.line, "body") and name in names_changed(self.line):
-            hint = f"Write {name} = {'[]' if isinstance(self.line, ast.Expr) else 0} first."
-        elif name in types:
-            types[name] = Any
+        kind = "may_be_unset" if name in self.types else "wrong_order"
+        if not self.step and not blocks_of(self.line) and name in names_changed(self.line):
+            start = "[]" if isinstance(self.line, ast.Expr) else "0"
+            fault = f" before it exists. Write {name} = {start} first."
+        elif name in self.types:
+            self.types[name] = Any
             hint = f"Move this line there, or write {name} = None above the if or the for."
-            return self.add(kind, f'uses "{name}", which only an arm or a loop sets. {hint}')
-        if name in self.every_name:
-            return self.add(kind, f'uses "{name}" before it exists. {hint}')
-        if name in self.tools:
-            fault = f"is a tool and no result. Give its call a name, as in result = {name}(...), and use result."
+            fault = f", which only an arm or a loop sets. {hint}"
+        elif self.step and name == self.step.id:
+            return self.add(kind, "uses its own result. Give it an earlier step's result.")
+        elif name in self.written:
+            fault = f' before it exists. Move "{name}" above it.'
+        elif name in self.tools:
+            hint = f"Give its call a name, as in result = {name}(...), and use result."
+            kind, fault = "unknown_reference", f", which is a tool and no result. {hint}"
         else:
-            hint = source_of(name, self.tools, types) if len(self.found) < MAX_HINTS else ""
+            hint = self.hint(name, self.types)
             hint = hint or " Add a step that does, or write the value itself, text in quotes."
-            fault = f"no earlier step produces.{hint}"
-        return self.add("unknown_reference", f'uses "{name}", which {fault}')
+            kind, fault = "unknown_reference", f", which no earlier step produces.{hint}"
+        return self.add(kind, f'uses "{name}"{fault}')
 
-    def part_of(self, node: ast.expr, owner: ast.expr, key: str | int, types: Types) -> Any:
-        held = self.type_of(owner, types)
+    def hint(self, name: str, among: Mapping[str, Any]) -> str:
+        """For an unknown name: a record with such a field, an import, or a name like it."""
+        recent = list(among)[:-200:-1] if next(self.hints) < MANY else []
+        if owners := [each for each in recent if name in fields_of(among[each])]:
+            return f" Did you mean {owners[0]}.{name}?"
+        return f" Write {IMPORTS[name]} first." if name in IMPORTS else did_you_mean(name, recent)
+
+    def part_of(self, node: ast.expr, owner: ast.expr, key: Any) -> Any:
+        held = self.type_of(owner)
         kinds = [kind for kind in map(kind_of, options(held)) if kind]
-        if any(issubclass(kind, Mapping) for kind in kinds) and self.edits_dicts:
+        if self.has_edited and fits(held, dict):
             return Any
         with suppress(LookupError):
             return part_type(held, key)
         if any(has_member(k, key) if isinstance(key, str) else issubclass(k, str) for k in kinds):
             return Any
         whole, holder = self.plan.source(node), self.plan.source(owner)
-        hint = f"Use {holder} itself."
+        hint = f"Use {holder} itself.{IN_A_TEXT if held is str else ''}"
         if fields := fields_of(held):
-            hint = (
-                f"Its fields are: {', '.join(fields)}.{where_to_find(str(key), fields, self.tools)}"
-            )
-        elif held is str and isinstance(owner, ast.Name):
-            hint += " For a value that a text gives, write name = ...  # which value. You are then shown it."
+            elsewhere = where_to_find(str(key), self.tools) or did_you_mean(str(key), fields)
+            hint = f"Its fields are: {', '.join(fields)}.{elsewhere}"
         fault = f"uses {whole}, but {holder} ({type_name(held)}) has no {key!r}. {hint}"
         return self.add("type_mismatch", fault)
 
-    def item_of(self, items: ast.expr, types: Types) -> Any:
+    def item_of(self, items: ast.expr) -> Any:
         """What a loop through these is given."""
-        held = self.type_of(items, types)
-        if any(fits(held, kind) for kind in (dict, str)):
+        held = self.type_of(items)
+        if fits(held, dict | str):
             return Any
         with suppress(LookupError):
             return part_type(held, 0)
@@ -307,19 +303,16 @@ class Rehearsal:
         hint = f"Go through {' or '.join(lists)}." if lists else "Use it as it is, with no loop."
         return self.add("type_mismatch", f"needs a list, but {name} is {type_name(held)}. {hint}")
 
-    def call(self, step: Step, types: Types) -> Any:
+    def call(self, step: Step) -> Any:
         """Is there such a tool, and does it get the arguments that it takes?"""
-        node = step.node if isinstance(step.node, ast.Call) else ast.Call(step.node, [], [])
-        args = [self.type_of(each, types) for each in node.args]
-        kwargs = {word.arg or "": self.type_of(word.value, types) for word in node.keywords}
-        kwargs.pop(AFTER, None)
+        args = [self.type_of(each) for each in getattr(step.node, "args", ())]
+        types = {word.arg: self.type_of(word.value) for word in getattr(step.node, "keywords", ())}
         if step.tool is None:
             return self.add("vague_step", "names no tool. Say which tool does it, and with what.")
         if not (tool := self.tools.get(step.tool)):
             if step.tool == "input":
                 return str
-            hint = name_hint(step.tool, self.tools) if len(self.found) < MAX_HINTS else ""
-            hint = hint or " Remove the step, or use a real tool."
+            hint = self.hint(step.tool, self.tools) or " Remove the step, or use a real tool."
             hint += f" The tools are: {', '.join(self.tools) or 'none'}."
             return self.add("unknown_tool", f'calls "{step.tool}", which is not a tool.{hint}')
         try:
@@ -327,45 +320,14 @@ class Rehearsal:
         except TypeError as error:
             self.add("bad_arguments", f"{error}. Call it as {tool.usage}.{filter_hint(step, tool)}")
             return tool.returns
-        kwargs.update(zip(tool.parameters, args, strict=False))
+        types.update(zip(tool.parameters, args, strict=False))
         for name, given in arguments.items():
-            held, wanted = kwargs[name], tool.parameters[name]
-            if held is wanted or (
-                tool.accepts(name, given) if is_literal(given) else fits(held, wanted)
-            ):
+            held, wanted = types[name], tool.parameters[name]
+            if held is wanted:
                 continue
-            shown = written(given)[:60] + (
-                f" ({type_name(held)})" if isinstance(given, Ref | Code) else ""
-            )
-            fault = f'passes {shown} as "{name}", but {tool.name} needs {tool.needs(name, given)}.'
-            hint = better_argument(
-                step, name, given, held, wanted, types if len(self.found) < MAX_HINTS else {}
-            )
-            self.add("type_mismatch", f"{fault} {hint}")
+            if not (tool.accepts(name, given) if is_literal(given) else fits(held, wanted)):
+                self.add("type_mismatch", wrong_argument(step, tool, name, held))
         return tool.returns
-
-
-def unpacked(target: ast.expr) -> set[str]:
-    names = (node for node in ast.walk(target) if isinstance(node, ast.Name))
-    return {node.id for node in names if isinstance(node.ctx, ast.Store)}
-
-
-def loosen(line: ast.stmt, types: Types) -> None:
-    """A loop or a try can stop anywhere, so little is known of the names that it changes."""
-    for name in names_changed(line):
-        types[name] = UNSET if types.get(name, UNSET) is UNSET else Any
-
-
-def merge(ends: list[Types], types: Types) -> bool:
-    """Keep what holds at the end of every arm. Whether there is any such end."""
-    for name in sorted({name for end in ends for name in end.maps[0]}):
-        found = [end.get(name, UNSET) for end in ends]
-        types[name] = UNSET if UNSET in found else common(found)
-    return bool(ends)
-
-
-def common(found: list[Any]) -> Any:
-    return found[0] if found and found.count(found[0]) == len(found) else Any
 
 
 def is_literal(given: Any) -> bool:
@@ -377,72 +339,50 @@ def is_literal(given: Any) -> bool:
 # Hints. A small model repairs its plan from their words.
 
 
-def never_equal(name: str, held: Any, value: str | int) -> str:
+def wrong_argument(step: Step, tool: Signature, name: str, held: Any) -> str:
+    given = tool.bind(step.args, step.kwargs)[name]
+    shown = written(given)[:60] + ("" if is_literal(given) else f" ({type_name(held)})")
+    hint = "Pass a value of that type, or the name of a step that produces one."
+    if fields := [n for n, part in fields_of(held).items() if fits(part, tool.parameters[name])]:
+        parts = [f"{given}.{each}" for each in ([name] if name in fields else fields)]
+        args = [Code(parts[0]) if each is given else each for each in step.args]
+        kwargs = {key: Code(parts[0]) if key == name else each for key, each in step.kwargs.items()}
+        mended = replace(step, args=args, kwargs=kwargs).call
+        hint = f"Pass one field of it: {' or '.join(parts)}."
+        hint += f" For example, change {step.call} to {mended}."
+    return f'passes {shown} as "{name}", but {tool.name} needs {tool.needs(name, given)}. {hint}'
+
+
+def never_equal(held: Any, text: str) -> str:
     """`order == "paid"` is no error in Python. It is only never true."""
-    if isinstance(held, EnumType) and not issubclass(held, str | int):
+    if isinstance(held, EnumType) and not issubclass(held, str):
         return "Use its .value."
     if isinstance(held, EnumType) or get_origin(held) is Literal:
-        choices = [getattr(choice, "value", choice) for choice in get_args(held) or held]
-        return "" if value in choices else f"Use one of {', '.join(map(written, choices))}."
-    if fits(type(value), held) or fits(held, type(value)):
+        choices = list(get_args(held) or held)
+        return "" if text in choices else f"Use one of {', '.join(map(written, choices))}."
+    if fits(str, held) or fits(held, str):
         return ""
-    fields = ", ".join(f"{name}.{each}" for each in fields_of(held))
-    return f"Use one field: {fields}." if fields else f"{name} is {type_name(held)}."
-
-
-def better_argument(
-    step: Step, name: str, given: Any, held: Any, wanted: Any, types: Mapping[str, Any]
-) -> str:
-    """One field of the record that was passed, or else a result of the wanted type."""
-    if not isinstance(given, Ref):
-        return "Pass a value of that type, or the name of a step that produces one."
-    if fields := [each for each, part in fields_of(held).items() if fits(part, wanted)]:
-        refs = [
-            Ref(given.name, (*given.path, each)) for each in ([name] if name in fields else fields)
-        ]
-        args = [refs[0] if each is given else each for each in step.args]
-        kwargs = {key: refs[0] if each is given else each for key, each in step.kwargs.items()}
-        example = (
-            f"For example, change {step.call} to {Step(step.id, step.tool, args, kwargs).call}."
-        )
-        return f"Pass one field of it: {' or '.join(map(str, refs))}. {example}"
-    others = [other for other in types if types[other] == wanted]
-    return f'Did you mean "{others[-1]}"?' if others else "Add a step that produces that type."
+    fields = ", ".join(fields_of(held))
+    return f"Use one field: {fields}." if fields else f"It is {type_name(held)}, and no text."
 
 
 def filter_hint(step: Step, tool: Signature) -> str:
     """A model often hands a tool the test that it should make on each item of the result."""
-    for name in (name for name in step.kwargs if name not in tool.parameters):
-        is_a_field = any(name in fields_of(item) for item in get_args(tool.returns))
-        test = f", and test item.{name} with an if in a loop" if is_a_field else ""
-        return f" Delete {name}={written(step.kwargs[name])[:60]}{test}."
-    return ""
+    if not (name := next((name for name in step.kwargs if name not in tool.parameters), None)):
+        return ""
+    is_a_field = any(name in fields_of(item) for item in get_args(tool.returns))
+    test = f", and test item.{name} with an if in a loop" if is_a_field else ""
+    return f" Delete {name}={written(step.kwargs[name])[:60]}{test}."
 
 
-def where_to_find(key: str, fields: Iterable[str], tools: Mapping[str, Signature]) -> str:
+def where_to_find(key: str, tools: Mapping[str, Signature]) -> str:
     """For a field that was looked for in the wrong record."""
     calls = [
         f"{tool.name}({', '.join(name for name in tool.parameters if name not in tool.defaults)})"
         for tool in tools.values()
         if not tool.writes and key in (*fields_of(tool.returns), type_name(tool.returns).lower())
     ]
-    return f" For the {key}, call {' or '.join(calls)}." if calls else did_you_mean(key, fields)
-
-
-def source_of(name: str, tools: Mapping[str, Signature], types: Types) -> str:
-    """For a missing name: a recent result with that field, or a tool that returns one."""
-    recent = list(types)[:-200:-1]
-    for earlier in recent:
-        if name in fields_of(types[earlier]):
-            return f" Did you mean {earlier}.{name}?"
-    for tool in tools.values():
-        if not tool.writes and type_name(tool.returns).lower() == name:
-            return f" Add a step above it: {name} = {tool.name}(...)."
-    return name_hint(name, recent)
-
-
-def name_hint(name: str, names: Iterable[str]) -> str:
-    return f" Write {IMPORTS[name]} first." if name in IMPORTS else did_you_mean(name, names)
+    return f" For the {key}, call {' or '.join(calls)}." if calls else ""
 
 
 def did_you_mean(name: str, names: Iterable[str]) -> str:

@@ -10,11 +10,9 @@ from planexec_kit.plans.formats.json_plan import read_json
 from planexec_kit.plans.plan import Plan, parse
 
 MAX_BYTES = 1_000_000
-OPENS = r"<(?:\w+:)?(?:think|thinking|thought|reasoning)>|\[THINK\]|<\|channel\|?>\w+"
-CLOSES = (
-    r"</(?:\w+:)?(?:think|thinking|thought|reasoning)>|\[/THINK\]"
-    r"|<channel\|>|<\|channel\|>final<\|message\|>"
-)
+TAG = r"(?:\w+:)?(?:think|thinking|thought|reasoning)>"
+OPENS = re.compile(rf"\s*(?:<{TAG}|\[THINK\]|<\|channel>thought|<\|channel\|>analysis)")
+CLOSES = rf"</{TAG}|\[/THINK\]|<channel\|>|<\|channel\|>final<\|message\|>"
 # Each pattern below passes over a text in triple quotes first, since any line can stand in one.
 LONG_TEXT = r"(?s:\"{3}.*?\"{3}|'{3}.*?'{3})"
 LONE_CLOSE = re.compile(rf"{LONG_TEXT}|^[ \t]*(?P<tag>{CLOSES})[ \t\r]*$", re.M)
@@ -24,12 +22,12 @@ FENCE = re.compile(
 )
 LIST_NUMBER = re.compile(rf"({LONG_TEXT})|^([ \t]*)\d+[.)] ", re.M)
 # What tells each other format from code.
-JSON = re.compile(r"\s*(?:\{|\[\s*[{\"'])")
-REWOO = re.compile(r"\s*(?:Plan:.*?)?#E\d+ *=", re.S)
+JSON = re.compile(r"\s*+(?:\{|\[\s*[{\"'])")
+REWOO = re.compile(r"\s*+(?:Plan:.*?)?#E\d+ *=", re.S)
 NUMBERED_CALLS = re.compile(r"(?:\s*+\d+\. \w+\(.*+)++\s*")
 LLMCOMPILER = re.compile(r"\$\{?\d|\d\. join\(\)")
-LIST = re.compile(r"\s*+(?:\w+:\s*\n\s*+)?(?:\d+[.):]|[-*] |Step \d)")
-CODE = re.compile(r"=|(?a:\w)[(（\[]|^[\W\d]*+(?:[^\W_]++_|\w++ \()", re.M)
+LIST = re.compile(r"\s*+(?:\w+: *+\n\s*+)?(?:\d+[.):]|[-*] |Step \d)")
+CODE = re.compile(r"=|(?a:\w)[(（\[]|^[ \t\d.):*-]*+(?:[^\W_]++_|\w++ \()", re.M)
 
 
 def parse_plan(text: str) -> Plan:
@@ -48,7 +46,7 @@ def read_plan(text: str) -> Plan:
     if len(text.encode(errors="replace")) > MAX_BYTES:
         raise PlanError("The plan's text is over the limit of 1 MB.")
     text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
-    if not (reply := without_thinking(text)) and re.match(rf"\s*(?:{OPENS})", text):
+    if not (reply := without_thinking(text)) and OPENS.match(text):
         raise PlanError("The reply holds only thinking, and no plan follows it.")
     text = fenced_block(reply)
     if JSON.match(text):
@@ -69,7 +67,7 @@ def read_plan(text: str) -> Plan:
 
 def without_thinking(text: str) -> str:
     """The reply after the thinking that it starts with. Empty, if the thinking never ends."""
-    if opening := re.match(rf"\s*(?:{OPENS})", text):
+    if opening := OPENS.match(text):
         closing = re.compile(CLOSES).search(text, opening.end())
     else:  # some servers put the opening tag in the prompt
         closing = next((found for found in LONE_CLOSE.finditer(text) if found["tag"]), None)
@@ -86,8 +84,5 @@ def fenced_block(text: str) -> str:
             number = text.count("\n", 0, found.start()) + 1
             why = "a second plan starts here" if found["end"] else "this block never ends"
             raise PlanError(f"Line {number}: {why}. Write one plan, once, and nothing else.")
-    return (
-        "\n" * text.count("\n", 0, blocks[0].start("block")) + blocks[0]["block"]
-        if blocks
-        else text
-    )
+    above = "\n" * text.count("\n", 0, blocks[0].start("block")) if blocks else ""
+    return above + blocks[0]["block"] if blocks else text

@@ -2,7 +2,7 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from planexec_kit.errors import PlanError
@@ -12,7 +12,7 @@ MENTION = (  # $order.id, ${order} or #E1. But $1.50 is a price, and $$ is a dol
     r"\$\$|(?:\$(?P<brace>\{)?|#(?=E\d))(?P<id>\w++)"
     r"(?P<path>(?:\.[^\W\d_]\w*+|\[-?\d{1,9}\])*+)(?(brace)\}|(?![.,]\d))"
 )
-REWOO_STEP = r"\s*+(?:Plan:(.*?)\s*+)?#(E\d+) *= *([^\W\d][\w .-]*+)\[(.*)\][ \t]*(?:\n|\Z)"
+REWOO_STEP = r"\s*+(?:Plan:(.*?)(?:\n\s*+)?)?#(E\d+) *= *([^\W\d][\w .-]*+)\[(.*)\][ \t]*(?:\n|\Z)"
 LIST_ITEM = r"(?:[-*] (?:\[[ xX]\] )?|(?:Step )?(\d{1,9})[.):] )(.+)"
 
 
@@ -29,16 +29,15 @@ def read_rewoo(text: str) -> Plan:
         raise refused(number, rest, "write each step as Plan: why, then #E1 = Tool[input].")
     names, steps = identifiers(name for _, name, _, _ in found), []
     for why, name, tool, given in found:
-        given = given.strip()
-        unquoted = given[1:-1] if re.fullmatch(r"\"[^\"]*\"|'[^']*'", given) else given
-        args = [link(unquoted, names)] if given else []
+        unquoted = re.sub(r"""^(?:"([^"]*)"|'([^']*)')$""", r"\1\2", given.strip())
+        args = [link(unquoted, names)] if given.strip() else []
         steps.append(Step(name, identifier(tool), args, description=why))
     return Plan(steps)
 
 
 def read_llmcompiler(text: str) -> Plan:
     """Numbered calls with no names, `$1` for a result, and `join()` to end."""
-    text = re.sub(r"\d\. join\(\)(?:<END_OF_PLAN>)?\s*\Z", r"", text).rstrip("0123456789")
+    text = re.sub(r"(?m)^ *\d+\. join\(\)(?:<END_OF_PLAN>)?\s*\Z", "", text)
     names = identifiers(re.findall(r"^[ \t]*(\d+)\. ", text, re.M))
 
     def convert(token: re.Match[str]) -> str:
@@ -59,16 +58,13 @@ def read_llmcompiler(text: str) -> Plan:
 def read_list(text: str) -> Plan:
     """Each item is a step with a description and no tool. A one-word heading may stand above."""
     steps: list[Step] = []
-    for number, line in lines_of(re.sub(r"\A(\s*)\w+:[ \t]*$", r"\1", text, flags=re.M)):
+    lines = re.sub(r"\A(\s*+)\w+:[ \t]*$", r"\1", text, flags=re.M).split("\n")
+    for number, line in ((n, line.strip()) for n, line in enumerate(lines, 1) if line.strip()):
         item, place = re.fullmatch(LIST_ITEM, line), len(steps) + 1
         if not item or int(item[1] or place) != place or f" {place + 1}. " in line:
             raise refused(number, line, f"step {place} should come here, on a line of its own.")
         steps.append(Step(f"step{place}", description=item[2]))
     return Plan(steps)
-
-
-def lines_of(text: str) -> Iterator[tuple[int, str]]:
-    return ((n, line.strip()) for n, line in enumerate(text.split("\n"), start=1) if line.strip())
 
 
 def refused(number: int, text: str, why: str) -> PlanError:
