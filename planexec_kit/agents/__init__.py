@@ -8,7 +8,7 @@ from planexec_kit.agents.react import react
 from planexec_kit.agents.rewoo import rewoo
 from planexec_kit.agents.todo_agent import todo_agent
 from planexec_kit.agents.with_review import with_review
-from planexec_kit.runtime.invocation import allow_in_journals
+from planexec_kit.runtime.run import KIT_AGENTS
 
 __all__ = [
     "execute",
@@ -21,6 +21,4 @@ __all__ = [
     "with_review",
 ]
 
-allow_in_journals(
-    execute, hybrid, plan_and_execute, plan_mode, react, rewoo, todo_agent, with_review
-)
+KIT_AGENTS.update({name: globals()[name] for name in __all__})

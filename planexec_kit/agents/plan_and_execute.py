@@ -2,14 +2,11 @@
 
 from concurrent.futures import Executor
 
-from planexec_kit.agents.answer import write_answer
 from planexec_kit.agents.planner import Planner
-from planexec_kit.agents.prompts import PROMPTS, Prompts
-from planexec_kit.errors import UsageError
-from planexec_kit.plans.plan import steps_in
-from planexec_kit.plans.statements import Statement
-from planexec_kit.runtime.run import Run
+from planexec_kit.agents.prompts import PROMPTS, Prompts, write_answer
+from planexec_kit.runtime.run import Run, require
 from planexec_kit.runtime.signals import Blocked, GoalChanged, Stopped
+from planexec_kit.runtime.walk import Workers
 
 POLICIES = ("never", "on_block", "every_step")
 
@@ -32,7 +29,7 @@ def plan_and_execute(
     max_repairs: how many times to send back a first plan that fails its checks.
     review: pause for a person to read each plan before it runs.
     """
-    planner = Planner(run, prompts, max_repairs, max_replans, review, workers, executor)
+    planner = Planner(run, prompts, max_repairs, max_replans, review, Workers(workers, executor))
     return pursue_goal(planner, replan)
 
 
@@ -43,9 +40,10 @@ def pursue_goal(planner: Planner, replan: str) -> str:
         try:
             planner.plan_for_goal()
             gave_up = follow_plan(planner, replan)
-            answer = write_answer(planner.run, planner.prompts, planner.results.final())
+            answer = write_answer(planner.run, planner.prompts, planner.evidence())
             if gave_up:
-                raise gave_up.with_answer(answer)
+                gave_up.answer = answer
+                raise gave_up
             return answer
         except GoalChanged:
             planner.run.adopt_goal()
@@ -53,9 +51,9 @@ def pursue_goal(planner: Planner, replan: str) -> str:
 
 def follow_plan(planner: Planner, replan: str) -> Stopped | None:
     """Run the remaining steps, replanning as the policy says. Returns why, if it gives up."""
-    while lines := planner.progress.remaining:
+    while not planner.is_finished:
         try:
-            planner.carry_out(up_to_second_step(lines) if replan == "every_step" else lines)
+            planner.carry_out(one_step=replan == "every_step")
         except Blocked:
             if replan == "never":
                 planner.run.check_goal()
@@ -68,12 +66,5 @@ def follow_plan(planner: Planner, replan: str) -> Stopped | None:
     return None
 
 
-def up_to_second_step(lines: list[Statement]) -> list[Statement]:
-    """A whole branch or loop counts as one step, and a line that calls no tool as none."""
-    with_steps = [place for place, line in enumerate(lines) if steps_in([line])]
-    return lines[: with_steps[1]] if len(with_steps) > 1 else lines
-
-
 def check_policy(replan: str) -> None:
-    if replan not in POLICIES:
-        raise UsageError(f"replan is one of {', '.join(map(repr, POLICIES))}, not {replan!r}.")
+    require("replan", [replan], POLICIES)

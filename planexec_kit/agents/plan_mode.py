@@ -5,9 +5,10 @@ from contextlib import suppress
 
 from planexec_kit.agents.plan_and_execute import check_policy, pursue_goal
 from planexec_kit.agents.planner import Planner
-from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation, task_text
+from planexec_kit.agents.prompts import PROMPTS, Prompts, task_text
 from planexec_kit.agents.react import ReactLoop
-from planexec_kit.runtime.permissions import READ_ONLY
+from planexec_kit.runtime.calls import READ_ONLY
+from planexec_kit.runtime.model import conversation
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import NoProgress
 
@@ -23,7 +24,7 @@ def plan_mode(
     planner = Planner(run, prompts, replans_left=max_replans, review=True)
     with run.read_only():
         planner.findings = findings = explore(run, prompts)
-    planner.results.aside += [f"(before the plan ran) {found}" for found in findings]
+    planner.aside += [f"(before the plan ran) {found}" for found in findings]
     return pursue_goal(planner, replan)
 
 

@@ -2,29 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from planexec_kit.agents.answer import without_false_claims, write_answer
-from planexec_kit.agents.prompts import (
-    PROMPTS,
-    Prompts,
-    conversation,
-    needs_released,
-    prompts_for,
-    task_text,
-)
-from planexec_kit.agents.tool_calls import calls_in, step_for
-from planexec_kit.agents.turns import ACTION, NO_ACTION, Turn, is_a_call_in_words, read_turn
+from planexec_kit.agents.prompts import PROMPTS, Prompts, task_text, write_answer
+from planexec_kit.agents.turns import LABEL, Turn, calls_in, read_turn, step_for, writes_a_call
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.arguments import Context
-from planexec_kit.plans.plan import Step
-from planexec_kit.plans.programs import read_notation
-from planexec_kit.runtime.events import Key, ToolCall
-from planexec_kit.runtime.model import Message
+from planexec_kit.plans.plan import Context, Plan
+from planexec_kit.runtime.calls import Call
+from planexec_kit.runtime.events import identity
+from planexec_kit.runtime.interpreter import Unknown
+from planexec_kit.runtime.model import Message, ToolCall, conversation
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.sending import REMINDER
-from planexec_kit.runtime.signals import Blocked, GoalChanged, ModelFailed, NoProgress
-from planexec_kit.runtime.values import arguments_for, canonical, recorded_arguments
+from planexec_kit.runtime.signals import Blocked, GoalChanged, NoProgress
 
 REPEATS_ALLOWED = 2  # the same call with the same outcome, once more than this, is a loop
 
@@ -34,18 +23,12 @@ def react(run: Run, *, prompts: Prompts = PROMPTS, native: bool = False) -> str:
 
     native: use the API's `tools` and `tool_calls`, in place of actions that are written out.
     """
-    prompts = prompts_for(run, prompts, "executor")
     loop = (
         NativeLoop(run, prompts, conversation(prompts.native, f"Goal: {run.goal}"))
         if native
         else ReactLoop(run, prompts, opening(prompts, task_text(run.goal, run.tools.values())))
     )
-    try:
-        return loop.through_goal_changes(loop.answer_or_partial, prompts.react_goal_changed)
-    except ModelFailed as why:
-        if loop.turns > 1 or not needs_released(why, prompts):
-            raise
-    return react(run, prompts=prompts.as_released(), native=native)
+    return loop.through_goal_changes(loop.answer_or_partial, prompts.react_goal_changed)
 
 
 def opening(prompts: Prompts, task: str) -> list[Message]:
@@ -62,9 +45,12 @@ class ReactLoop:
     evidence: list[str] = field(default_factory=list)
     seen: Counter[tuple[str, str]] = field(default_factory=Counter)
     turns: int = 0
-    tried: set[str] = field(default_factory=set)  # the calls that it has made
     wanted_a_tool: bool = False  # even if what it wrote could not be read
     succeeded: set[str] = field(default_factory=set)  # the calls that have worked
+
+    @property
+    def form(self) -> str:
+        return self.prompts.turn_form
 
     def until_answer(self) -> str:
         while True:
@@ -87,10 +73,10 @@ class ReactLoop:
         try:
             answer = self.until_answer()
         except NoProgress as why:
-            partial_answer = write_answer(self.run, self.prompts, "\n".join(self.evidence))
-            raise why.with_answer(partial_answer) from None
+            why.answer = write_answer(self.run, self.prompts, "\n".join(self.evidence))
+            raise
         self.run.check_goal()
-        return without_false_claims(self.run, self.prompts, answer)
+        return answer
 
     def through_goal_changes(self, work: Callable[[], str], news: str) -> str:
         while True:
@@ -104,23 +90,25 @@ class ReactLoop:
         self.turns += 1
         key = f"{self.prefix}turn{self.turns}"
         reply = self.run.ask(key, self.messages, role="executor")
-        turn = read_turn(reply, self.run.tools, self.tried, self.prompts, f"step{self.turns}")
-        return key, self.turn_from_journal(key, turn)
+        turn = read_turn(reply, self.run.tools, f"step{self.turns}", self.prompts.no_call)
+        return key, self.as_it_was_taken(key, turn)
 
     def act(self, key: str, turn: Turn) -> tuple[str, str]:
         """The move that the model made, and what came of it. Its mistakes go back to it."""
         step = turn.action
-        self.wanted_a_tool |= bool(step or ACTION.search(NO_ACTION.sub("", turn.said)))
+        self.wanted_a_tool |= bool(step) or "action" in map(str.lower, LABEL.findall(turn.said))
         if step is None:
-            return "an unusable reply", f"FAILED: {turn.fault}"
-        self.tried.add(step.call)
+            return "an unusable reply", " ".join(filter(None, ["FAILED:", turn.fault, self.form]))
         try:
-            self.context[step.id] = self.run.call(str(Key(key, step.id)), step, self.context)
+            result = self.run.call(f"{key}/{step.id}", step, self.context)
+            self.context[step.id] = result
         except Blocked as block:
             outcome = f"FAILED: {block.errors[step.id]}"
             self.evidence.append(f"{step.call} {outcome}")
         else:
-            outcome = self.run.show(step.id, self.context[step.id])
+            is_unknown = type(result) is Unknown  # a person skipped it, or only said "done"
+            said = self.run.state.records[f"{key}/{step.id}"].get("error", "null")
+            outcome = said if is_unknown else self.run.show(step.id, result)
             self.evidence.append(f"{step.id} = {step.call} -> {outcome}")
             if self.run.tools[step.tool or ""].writes and step.call not in self.succeeded:
                 self.seen.clear()  # the world has moved on, so looking again is no loop
@@ -132,25 +120,22 @@ class ReactLoop:
             text = f"{self.messages.pop()['content']}\n\n{text}"
         self.messages.append({"role": "user", "content": text})
 
-    def turn_from_journal(self, key: str, turn: Turn) -> Turn:
+    def as_it_was_taken(self, key: str, turn: Turn) -> Turn:
         """A resumed run keeps to what a reply led to, however a newer release would read it."""
-        said, observation = turn.said, None
-        if following := self.run.recall(f"{self.prefix}turn{self.turns + 1}"):
-            said, observation = (message["content"] for message in following["messages"][-2:])
-            if not observation.startswith("Observation: "):
-                return turn
-        request = self.run.state.first_calls.get(key)
-        if request and turn.action is None and (observation or not request.get("own")):
-            [step] = read_notation(f"{request['step']} = {request['call']}").steps
-            return Turn(said, action=step)
-        if observation and not request:
-            fault = observation.removeprefix("Observation: FAILED: ").partition(REMINDER)[0]
-            return Turn(said, fault=fault.removesuffix(f" {self.prompts.seen_before}"))
-        return replace(turn, said=said)
+        asked = [each for at, each in self.run.state.requests.items() if at.startswith(f"{key}/")]
+        if asked and not (asked[0].get("own") and turn.action is None):
+            [step] = Plan([f"{asked[0]['step']} = {asked[0]['call']}"], self.run.tools).steps
+            return Turn(turn.said, action=step)
+        went_on = self.run.recall(f"{self.prefix}turn{self.turns + 1}")
+        return Turn(turn.said, fault=turn.fault or "") if went_on and not asked else turn
 
 
 class NativeLoop(ReactLoop):
     """The same loop through the API's tool calls. Several in one reply are made in their order."""
+
+    @property
+    def form(self) -> str:
+        return self.prompts.native_form
 
     def until_answer(self) -> str:
         while True:
@@ -163,9 +148,9 @@ class NativeLoop(ReactLoop):
             if calls:
                 self.make(key, calls)
             elif (
-                reply.cut_off or not reply.final or is_a_call_in_words(reply.final, self.run.tools)
+                reply.cut_off or not reply.final or writes_a_call(reply.final, self.run.tools)
             ):
-                fault = f"That reply was empty, cut off or unreadable. {self.prompts.native_form}"
+                fault = "That reply was empty, cut off or unreadable."
                 self.tell(self.observe(key, Turn("", fault=fault)))
             else:
                 return reply.final
@@ -184,19 +169,12 @@ class NativeLoop(ReactLoop):
             except PlanError as error:
                 answer["content"] = self.observe(key, Turn("", fault=str(error)))
                 continue
-            if (same := self.effect_of(step)) in made:
+            same = identity(Call(self.run, key, step, [], dict(step.kwargs)).request)
+            if same in made:
                 answer["content"] = "NOT RUN again: the same call is in this reply twice."
             else:
                 answer["content"] = self.observe(key, Turn("", action=step))
             made.add(same)
-
-    def effect_of(self, step: Step) -> str:
-        """The call in one spelling: 5, 5.0 and "5" are one amount."""
-        try:
-            tool = self.run.tools[step.tool or ""]
-            return canonical([tool.name, recorded_arguments(tool, arguments_for(tool, step, {}))])
-        except (KeyError, ValueError):
-            return step.call
 
     def tell(self, text: str) -> None:
         if self.messages[-1]["role"] == "tool":  # Mistral refuses a user's turn straight after

@@ -2,22 +2,19 @@
 
 from dataclasses import dataclass, field
 
-from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation, prompts_for, task_text
+from planexec_kit.agents.prompts import PROMPTS, Prompts, task_text
 from planexec_kit.agents.react import ReactLoop
 from planexec_kit.agents.turns import Turn
 from planexec_kit.analysis.history import Todos
 from planexec_kit.plans.plan import Step
-from planexec_kit.runtime.events import Key
+from planexec_kit.runtime.model import conversation
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, Stopped
 from planexec_kit.runtime.tools import Tool, ToolError, tool
 
-TODO = PROMPTS.todo  # lesson 10 prints it
-
 
 def todo_agent(run: Run, *, prompts: Prompts = PROMPTS) -> str:
     """ReAct that keeps a todo list, and is not done while the list has open items."""
-    prompts = prompts_for(run, prompts, "executor")
     task = task_text(run.goal, run.tools.values())
     loop = TodoLoop(run, prompts, conversation(prompts.todo, *prompts.todo_examples, task))
     return loop.through_goal_changes(loop.answer_or_partial, prompts.todo_goal_changed)
@@ -31,7 +28,7 @@ class TodoList:
 
     @property
     def tools(self) -> dict[str, Tool]:
-        @tool
+        @tool(writes=False)
         def write_todos(
             done: list[str] = [],  # noqa: B006 (never changed)
             in_progress: list[str] | str = [],  # noqa: B006
@@ -110,7 +107,7 @@ class TodoLoop(ReactLoop):
 
     def use(self, key: str, step: Step) -> Todos:
         own = self.todos.tools[step.tool or ""]
-        todos: Todos = self.run.call(str(Key(key, own.name)), step, self.context, own=own)
+        todos: Todos = self.run.call(f"{key}/{own.name}", step, self.context, own=own)
         return todos
 
 

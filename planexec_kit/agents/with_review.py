@@ -6,14 +6,13 @@ from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from planexec_kit.agents.prompts import PROMPTS, Prompts, conversation
+from planexec_kit.agents.prompts import PROMPTS, Prompts
 from planexec_kit.analysis.failure_check import unsupported_figures
 from planexec_kit.analysis.history import Verdict
 from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime.invocation import Agent
-from planexec_kit.runtime.model import Reply
-from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.model import Reply, conversation
+from planexec_kit.runtime.run import Agent, Run
 from planexec_kit.runtime.signals import Failed
 
 CASE = "Goal: {goal}\n\nResults:\n{results}\n\nReport: {answer}\n\nCriterion: {criterion}"

@@ -1,1 +1,1 @@
-"""Running plans: tools, the journal, the Run, the scheduler, and what is derived from a run."""
+"""Running plans: the one walk, the tools that it calls, and the journal that remembers it."""

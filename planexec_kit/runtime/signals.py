@@ -1,24 +1,23 @@
-"""How an agent's work ends early. `Run.go` turns each of these into a status and a reason."""
+"""How an agent's work ends early, and what a paused run asks. `Run.go` makes each a status."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from itertools import islice
+from typing import Any
 
-from planexec_kit.runtime.events import Cause, Key, Status
+from planexec_kit.errors import UsageError
+from planexec_kit.runtime.events import APPROVE_REST, Event, Key, Status
 
 
 class Ended(Exception):
     """The agent cannot go on. It may still have a partial answer."""
 
     status: Status = "failed"
-    cause: Cause | None = None
+    cause: str | None = None  # for code to act on; people read the reason
 
     def __init__(self, reason: str, answer: str | None = None) -> None:
         super().__init__(reason)
         self.reason, self.answer = reason, answer
-
-    def with_answer(self, answer: str) -> "Ended":
-        self.answer = answer
-        return self
 
 
 class Failed(Ended):
@@ -88,3 +87,33 @@ class GoalChanged(Ended):
 
     def __init__(self) -> None:
         super().__init__("The goal changed, and this agent cannot replan.")
+
+
+@dataclass(frozen=True)
+class Question:
+    """Its kind is "approval", "doubt", "fact" or "review"."""
+
+    key: str
+    question: str
+    kind: str
+    # For an approval: each parameter that was made from results, with the steps that gave those.
+    sources: Mapping[str, list[str]] = field(default_factory=dict, compare=False, repr=False)
+
+
+class Pending(list[Question]):
+    """The open questions. There is usually one, so the first one's fields are here too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Question.__dataclass_fields__:
+            raise AttributeError(name)
+        if not self:
+            raise UsageError("Nothing is pending: this run is not waiting for a person.")
+        return getattr(self[0], name)
+
+
+def answers_to(question: Event) -> tuple[str, ...]:
+    """The only answers that a question takes; none if it takes any."""
+    if question["kind"] == "approval":
+        in_a_loop = Key.parse((question["about"] or question)["key"]).rounds
+        return ("approve", "reject", "skip", *([APPROVE_REST] if in_a_loop else []))
+    return ("done", "approve", "reject") if question["kind"] == "doubt" else ()

@@ -1,0 +1,163 @@
+"""A replan never repeats a write on a guess, and never skips one. If in doubt, it asks.
+
+The old plan over again is no replan: it resumes. For any other plan:
+1. A name is gone if it could mean two values (`Names`).
+2. A plan that makes the last finished writes again, in order, only retells them (`Retelling`).
+3. Any other write that may be a finished one is a question (`Writes`).
+"""
+
+import ast
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Mapping, MappingView
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from planexec_kit.plans.plan import Context, Plan, Step, names_changed
+from planexec_kit.runtime.bounds import Budget
+from planexec_kit.runtime.events import Event, Key, identity
+from planexec_kit.runtime.values import canonical
+
+MADE = "It may have been made already"
+
+
+class Made(NamedTuple):
+    """A call that a plan made."""
+
+    step: Step
+    key: str
+    call: str  # its `identity`
+    result: Event
+    line: ast.stmt  # the unindented line that holds it
+    goal: int
+
+    @property
+    def is_new(self) -> bool:
+        """Whether this plan made it, and did not only retell it."""
+        return self.result["key"] == self.key and "reused" not in self.result
+
+    @property
+    def is_write(self) -> bool:
+        """Whether it is a finished write. Anything may have happened in a step with no tool."""
+        may_write = self.result["writes"] or self.step.tool is None
+        return may_write and self.result["outcome"] in ("ok", "reused", "skipped")
+
+
+class Names:
+    """Rule 1. Each value that a name has had between lines, and whether a loop made it."""
+
+    def __init__(self, before: Mapping[str, list[tuple[Any, bool]]]) -> None:
+        self.had = defaultdict(list, {name: list(values) for name, values in before.items()})
+
+    def remember(self, line: ast.stmt, names: Context) -> None:
+        for name in names_changed(line) & names.keys():
+            is_data = Budget().weigh(names[name]) and not isinstance(names[name], MappingView)
+            value = deepcopy(names[name]) if is_data else object()  # which equals nothing
+            self.had[name].append((value, isinstance(line, ast.For | ast.While)))
+
+    def left_for(self, plan: Plan, names: Context) -> Context:
+        """The names that have one meaning, whichever line the new plan takes up the work at."""
+        changed, left = set().union(*map(names_changed, plan.tree)), {}
+        for name, had in self.had.items():
+            if names.get(name) != had[-1][0]:
+                continue  # a loop broke off while it changed it, or another name changed it
+            set_to = [value for value, in_loop in had if not in_loop]
+            is_built = len(set_to) < len(had)
+            if all(value == set_to[0] for value in set_to) and not (is_built and name in changed):
+                left[name] = names[name]
+        return left
+
+
+@dataclass
+class Retelling:
+    """Rule 2. Gives the stored results, for as long as a plan goes over `made[start:]` again."""
+
+    made: list[Made] = field(default_factory=list)
+    start: int = 0
+    owed: Collection[str] = ()  # the writes that the old plan had still to make
+    in_part: bool = False  # whether the plan makes some finished writes again, and not the others
+
+    def __post_init__(self) -> None:
+        places = [place for place, each in enumerate(self.made) if each.is_write]
+        self.left = [place for place in reversed(places) if place >= self.start]
+        self.reads: dict[str, list[Made]] = {}
+        self.seen, self.retold = self.start, 0
+        writes = [self.made[place] for place in places]
+        self.tools = {each.step.tool for each in writes}
+        self.lines = Counter(each.step.call for each in writes if "#" not in each.key)
+
+    def twin(self, request: Event) -> Made | None:
+        """The finished call that this one retells. Once the last write is retold, there is none."""
+        if not self.left:
+            return None
+        between = defaultdict[str, list[Made]](list)
+        for earlier in reversed(self.made[self.seen : self.left[-1]]):
+            between[earlier.call].append(earlier)
+        self.reads |= between
+        self.seen = self.left[-1]
+        if identity(request) == (write := self.made[self.seen]).call:
+            self.seen, self.retold = self.left.pop() + 1, self.retold + 1
+            self.lines[write.step.call] -= "#" not in write.key
+            return write
+        alike = self.reads.get(identity(request), [])
+        return alike.pop() if len(alike) > 1 else alike[0] if alike else None
+
+    def warning(self, request: Event, twin: Made | None, goal: int) -> str:
+        """Why a person must say whether this write is to be made."""
+        if twin and twin.is_write and twin.goal != goal:
+            return f"{MADE}: the same call was made for an earlier goal."
+        if twin and twin.is_write and identity(request) in self.owed:
+            return f"{MADE}, but the last plan was going to make the same call again."
+        if not twin and self.in_part and request["tool"] in self.tools:
+            return f"{MADE}: this plan repeats only a part of what was done."
+        if not twin and self.lines[request["call"]] > 0:
+            return f"{MADE}: an earlier plan ran the same line."
+        return ""
+
+
+def retelling(look: Callable[[Retelling], None], made: list[Made]) -> Retelling:
+    """Try the plan against what was made, from each line that wrote. `look` goes through it."""
+    start, in_part, last = 0, False, None
+    for place, write in enumerate(made):
+        if write.is_write and (last is None or write.line is not last.line):
+            look(trial := Retelling(made, start))
+            if not trial.left:
+                return Retelling(made, start, in_part=in_part)
+            in_part |= trial.retold > 0
+        if write.is_write:
+            start, last = place + 1, write
+    return Retelling(made, len(made), in_part=in_part)
+
+
+class Writes:
+    """Rule 3. The writes that an agent has come to, by their tool and their first argument."""
+
+    def __init__(self) -> None:
+        self.alike: defaultdict[str, list[Event]] = defaultdict(list)
+        self.own: Counter[tuple[str, str]] = Counter()  # of those, what a plan has made or retold
+        self.last: tuple[Event, int] | None = None  # the last one made, with the goal's number
+
+    def add(self, result: Event, first: str, goal: int) -> None:
+        outcome, like = result["outcome"], likeness(result, first)
+        if outcome in ("ok", "reused", "skipped"):
+            self.own[Key.parse(result["key"]).scope, like] += 1
+        if outcome in ("ok", "skipped", "rejected", "unverified") and "reused" not in result:
+            self.alike[like].append(result)
+        self.last = (result, goal) if outcome == "ok" else self.last
+
+    def twin(self, request: Event, first: str, goal: int) -> Event | None:
+        """Rule 2 for a plan of one call, such as a turn of ReAct: the last write, once again."""
+        if not self.last or self.last[1] != goal or identity(self.last[0]) != identity(request):
+            return None
+        now, then = Key.parse(request["key"]), Key.parse(self.last[0]["key"])
+        is_first = not self.own[now.scope, likeness(request, first)]  # a second one is meant
+        return self.last[0] if is_first and now.inside == then.inside else None
+
+    def doubted(self, request: Event, first: str) -> Event | None:
+        """A write of another plan that this one may repeat."""
+        alike = self.alike.get(like := likeness(request, first), [])
+        return alike[-1] if len(alike) > self.own[Key.parse(request["key"]).scope, like] else None
+
+
+def likeness(request: Event, first: str) -> str:
+    return canonical([request["tool"], (request["args"] or {}).get(first)])
