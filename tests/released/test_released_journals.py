@@ -1,89 +1,189 @@
-"""A journal that release 0.1 left paused opens whole, and resumes without repeating anything."""
+"""A journal that a release left opens whole, and resumes as it did then, repeating nothing.
+
+Beside each journal, NAME.json has what its release made of it. README.md explains the fields.
+"""
 
 import json
+import runpy
 import shutil
+import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from returns_desk import CASES, FIXTURES, Desk
+from returns_desk import STARTS, Desk
 
-from planexec_kit import Run
+from planexec_kit import Reply, Run
+from planexec_kit.views import draw
 
-each_case = pytest.mark.parametrize("name", CASES)
+FIXTURES = Path(__file__).parent / "fixtures"
+JOURNALS = sorted(FIXTURES.glob("version_*/journals/*.jsonl"))
+ROLES = ("planner", "executor", "writer", "reviewer")
+
+
+@dataclass
+class Stored:
+    """A copy of a journal, and the world as it stood when the journal was left."""
+
+    path: Path
+    lines: list[dict]
+    then: dict
+    desk: Desk
+    replies_left: dict[str, list[dict]]
+
+    def open(self):
+        tools = self.desk.tools(self.then["tools"])
+        roles = {role: self.scripted(role) for role in ROLES}
+        return Run.open(self.path, tools, roles=roles, writes=self.then["permission"])
+
+    def scripted(self, role):
+        """It never reads the request, so the kit's prompts are free to change."""
+
+        def model(messages, tools=()):
+            if not self.replies_left.get(role):
+                pytest.fail(f"The {role} was asked more often than the release asked it.")
+            return Reply(**self.replies_left[role].pop(0), model="scripted", source="scripted")
+
+        return model
+
+    def go(self, run):
+        return STARTS[self.then["start"]](run) if self.then["start"] else run.go()
+
+    def finish(self, run):
+        """Give the stored answers in order. A question that the journal lacks may have any key."""
+        if not run.pending:
+            self.go(run)
+        for given in self.then["answers"]:
+            assert run.pending, f"{given['key']} was not asked. {run.reason}"
+            assert run.pending.kind == given["kind"], run.pending.question
+            self.go(run.decide(run.pending.key, given["answer"], given.get("result")))
+        return run
+
+
+def name_of(journal):
+    return f"{journal.parents[1].name}/{journal.stem}"
+
+
+def what_was_stored(journal):
+    return json.loads(journal.with_suffix(".json").read_bytes())
 
 
 @pytest.fixture
-def path(name, tmp_path):
-    return Path(shutil.copy(FIXTURES / "journals" / f"{name}.jsonl", tmp_path))
+def stored(journal, tmp_path):
+    then = what_was_stored(journal)
+    lines = [json.loads(line) for line in journal.read_bytes().splitlines()]
+    replies = {role: list(replies) for role, replies in then["scripted_replies"].items()}
+    return Stored(Path(shutil.copy(journal, tmp_path)), lines, then, Desk(**then["world"]), replies)
 
 
-def lines_of(path):
-    return [json.loads(line) for line in path.read_bytes().splitlines()]
+each_journal = pytest.mark.parametrize("journal", JOURNALS, ids=name_of)
+each_waiting_journal = pytest.mark.parametrize(
+    "journal",
+    [each for each in JOURNALS if what_was_stored(each)["opened"]["pending"]],
+    ids=name_of,
+)
 
 
 def of_kind(kind, events):
     return [event for event in events if event["event"] == kind]
 
 
-def test_every_journal_has_a_case():
-    assert {path.stem for path in (FIXTURES / "journals").iterdir()} == set(CASES)
+def keys_of(kind, events):
+    return {event["key"] for event in of_kind(kind, events)}
 
 
-@each_case
-def test_it_opens_whole_with_no_tools(name, path):
-    case, before, lines = CASES[name], path.read_bytes(), lines_of(path)
-    run = Run.open(path)
+def pending(run):
+    return [[each.key, each.kind] for each in run.pending]
 
-    values = {line["key"]: line.get("value") for line in of_kind("result", lines)}
-    for line, event in zip(lines, run.events, strict=True):
+
+@pytest.mark.parametrize(("version", "count"), [(1, 55), (2, 121)])
+def test_none_is_missing(version, count):
+    headers = [json.loads(each.read_bytes().splitlines()[0]) for each in JOURNALS]
+    assert [header["version"] for header in headers].count(version) == count
+
+
+@each_journal
+def test_it_keeps_every_event_with_no_tools(stored, journal):
+    run = Run.open(stored.path)
+
+    values = {line["key"]: line.get("value") for line in of_kind("result", stored.lines)}
+    for line, event in zip(stored.lines, run.events, strict=True):
         del line["crc"]
         if "same_as" in line:
             line["value"] = values[line.pop("same_as")]
         assert {field: event[field] for field in line} == line
 
-    [asked] = [line for line in of_kind("question", lines) if line["key"] == case.key]
-    waiting = [] if case.settled else [(case.key, case.kind, asked["question"])]
-    assert [(each.key, each.kind, each.question) for each in run.pending] == waiting
-    assert run.status == "paused"
-    assert path.read_bytes() == before
+    questions = {line["key"]: line["question"] for line in of_kind("question", stored.lines)}
+    assert pending(run) == stored.then["opened"]["pending"]
+    assert all(each.question == questions[each.key] for each in run.pending)
+    assert run.status == stored.then["opened"]["status"]
+    assert stored.path.read_bytes() == journal.read_bytes()
 
 
-@each_case
-def test_it_resumes_and_does_only_what_was_left(name, path):
-    case, before, lines = CASES[name], path.read_bytes(), lines_of(path)
-    desk, given = Desk(case.made), []
-    run = Run.open(path, desk.tools, roles=case.roles(given))
+@each_journal
+def test_it_stands_where_it_stood(stored):
+    run = stored.open()
+    assert {
+        "status": run.status,
+        "pending": pending(run),
+        "context": {name: repr(value) for name, value in run.context.items()},
+        "answer": repr(run.answer),
+    } == stored.then["opened"]
 
-    for _ in range(5):  # more questions than any case has left
-        if run.pending:
-            case.settle(run)
-        if (case.go(run) if case.name_again else run.go()).status != "paused":
-            break
 
-    assert (run.status, run.answer) == ("done", case.answer), run.reason
-    assert desk.writes == case.made + case.left
-    assert path.read_bytes().startswith(before)
+@each_journal
+def test_it_is_shown_and_drawn(stored, tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["planexec", "show", str(stored.path)])
+    with pytest.raises(SystemExit) as ended:
+        runpy.run_module("planexec_kit", run_name="__main__")
+    assert ended.value.code == 0
 
-    # A script answers by content, so a call made again in any words would give an old reply.
-    new = run.events[len(lines) :]
-    assert not set(given) & {line["text"] for line in of_kind("model", lines)}
-    assert given == [event["text"] for event in of_kind("model", new)]
-    for kind in ("model", "result", "question"):
-        old_keys = {line["key"] for line in of_kind(kind, lines)}
-        assert not old_keys & {event["key"] for event in of_kind(kind, new)}
+    shown, opened = capsys.readouterr().out, stored.then["opened"]
+    assert opened["status"] in shown.lower()
+    assert all(key in shown for key, _ in opened["pending"])
+    assert all(line["tool"] in shown for line in of_kind("write", stored.lines))
+
+    draw(Run.open(stored.path)).save(tmp_path / "run.svg")
+    picture = (tmp_path / "run.svg").read_text(encoding="utf-8")
+    assert "<svg" in picture
+    # A diagram has only the newest plan, so only the call that waits is sure to be in it.
+    for line in of_kind("question", stored.lines):
+        if line["about"] and [line["key"], line["kind"]] in opened["pending"]:
+            assert line["about"]["tool"] in picture
+
+
+@each_journal
+def test_it_resumes_and_does_only_what_was_left(stored, journal):
+    run, resumed = stored.finish(stored.open()), stored.then["resumed"]
+
+    assert (run.status, repr(run.answer)) == (resumed["status"], resumed["answer"]), run.reason
+    assert stored.desk.writes == stored.then["world"]["writes"] + resumed["writes"]
+    assert not any(stored.replies_left.values())
+    assert stored.path.read_bytes().startswith(journal.read_bytes())
+
+    new = run.events[len(stored.lines) :]
+    finished = [line for line in stored.lines if line.get("outcome") in ("ok", "reused")]
+    assert not keys_of("result", finished) & (keys_of("write", new) | keys_of("result", new))
+    assert not keys_of("model", stored.lines) & keys_of("model", new)
+    assert not keys_of("question", stored.lines) & keys_of("question", new)
 
     # The file now holds the lines of two releases, and must replay as one run.
-    desk, given = Desk(), []
-    again = Run.open(path, desk.tools, roles=case.roles(given))
-    again = case.go(again) if case.name_again else again.go()
-    assert (again.status, again.answer, desk.writes, given) == ("done", case.answer, [], [])
+    again = stored.go(stored.open())
+    assert (again.status, repr(again.answer)) == (resumed["status"], resumed["answer"])
+    assert stored.desk.writes == stored.then["world"]["writes"] + resumed["writes"]
 
 
-@pytest.mark.parametrize("name", [name for name, case in CASES.items() if not case.settled])
-def test_with_no_answer_it_stays_at_the_same_question(name, path):
-    case = CASES[name]
-    desk, given = Desk(case.made), []
-    run = Run.open(path, desk.tools, roles=case.roles(given))
-    run = case.go(run) if case.name_again else run.go()
-    assert (run.status, [each.key for each in run.pending]) == ("paused", [case.key]), run.reason
-    assert (desk.writes, given) == (case.made, [])
+@each_waiting_journal
+def test_with_no_answer_it_stays_at_the_same_question(stored):
+    run = stored.go(stored.open())
+    assert (run.status, pending(run)) == ("paused", stored.then["opened"]["pending"]), run.reason
+    assert stored.desk.state() == stored.then["world"]
+    assert stored.replies_left == stored.then["scripted_replies"]
+
+
+@pytest.mark.xfail(strict=True, raises=AssertionError, reason="The refund is paid a second time.")
+def test_a_version_1_write_that_raised_is_in_doubt(tmp_path):
+    """Version 1 stored any exception as a plain failure, though the write may have acted."""
+    path, desk = shutil.copy(FIXTURES / "version_1" / "write_that_raised.jsonl", tmp_path), Desk()
+    run = Run.open(path, desk.tools(["refund"]), writes="allow").go()
+    assert (desk.writes, [each.kind for each in run.pending]) == ([], ["doubt"])
