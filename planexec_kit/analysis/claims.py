@@ -6,7 +6,7 @@ from collections import Counter
 from planexec_kit.analysis.figures import normalise
 from planexec_kit.analysis.metrics import successes
 from planexec_kit.runtime.events import Events, of_kind
-from planexec_kit.runtime.values import leaves
+from planexec_kit.analysis.figures import leaves
 
 CLAUSE_END = (
     r"[.!?;,](?=\s|$)|\n|\s-\s|\b(?:but|so|because|since|while|whereas|although|therefore)\b"

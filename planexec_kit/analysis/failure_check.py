@@ -3,6 +3,7 @@
 A finding is a reason to look, not a proof, and no finding does not prove the answer right.
 """
 
+from __future__ import annotations
 import json
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
@@ -13,11 +14,9 @@ from planexec_kit.analysis import history
 from planexec_kit.analysis.claims import singular_words, unmade_writes
 from planexec_kit.analysis.figures import figures, figures_in, figures_outside
 from planexec_kit.analysis.metrics import successes, tool_calls
-from planexec_kit.plans.arguments import Argument, Comprehension, Operation, Ref, pieces_of
 from planexec_kit.plans.plan import Step
-from planexec_kit.plans.statements import Assign, every
-from planexec_kit.runtime.events import SUCCESS, Event, Events, Key, cause_of, identity, unseen
-from planexec_kit.runtime.values import leaves, values_in
+from planexec_kit.runtime.events import SUCCESS, Event, Events, Key, identity
+from planexec_kit.analysis.figures import leaves
 
 LOOP = 3  # times that the same call must have the same outcome
 
@@ -153,7 +152,7 @@ def loops(events: Events) -> Iterator[Finding]:
                 found = True
                 yield Finding(call["key"], f"{call['call']} was tried {LOOP} times, to no end.")
     for event in (history.ending(events), *history.of_kind(events, "result")):
-        if not found and event and cause_of(event) == "no_progress":
+        if not found and event and event.get("cause") == "no_progress":
             found = True
             yield Finding(None, event.get("reason") or event["error"])
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from planexec_kit.runtime.values import leaves
 
 CJK = "[\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"  # Chinese, Japanese and Korean letters
 # What is replaced, and by what, in this order.
@@ -112,3 +111,15 @@ def figures_in(data: Any) -> set[str]:
     found = {figure for text in texts for figure in figures(text)}
     dates = [figure for figure in found if re.fullmatch(r"\d{4}-\d\d-\d\d", figure)]
     return found | {part for date in dates for part in (date[:4], date[:8], date[4:8], date[4:])}
+
+
+def leaves(data: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each plain value in some JSON data, with the name of the field that holds it."""
+    if isinstance(data, dict):
+        for field, value in data.items():
+            yield from leaves(value, field)
+    elif isinstance(data, list):
+        for item in data:
+            yield from leaves(item, name)
+    elif data is not None:
+        yield name, data

@@ -7,19 +7,26 @@ from typing import Any
 
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.plans.plan import Plan, Step
-from planexec_kit.plans.statements import Statement, every
 from planexec_kit.runtime.events import (
     Event,
     Events,
     ending,
     of_kind,
     plan_in,
-    requests,
     results,
     standing,
 )
 
 __all__ = ["Events", "ending", "of_kind", "requests", "results", "standing"]  # and what follows
+
+
+def requests(events: Events) -> dict[str, list[dict[str, Any]]]:
+    """The whole list of messages that each model call was sent, by key."""
+    sent: dict[str, list[dict[str, Any]]] = {}
+    for event in of_kind(events, "model"):
+        earlier = sent.get(event["follows"] or "", [])
+        sent[event["key"]] = earlier[: event["shared"]] + event["messages"]
+    return sent
 
 
 def notes(events: Events, kind: str) -> list[Event]:
@@ -127,7 +134,7 @@ def _numbered(plan: Plan) -> dict[str, Likeness]:
     return found
 
 
-def _in_block(line: Statement) -> str:
+def _in_block(line: Any) -> str:
     """Its text with no step's name, since `step3` may have become `step4`."""
     return line.call if isinstance(line, Step) else line.head
 

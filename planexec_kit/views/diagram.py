@@ -1,14 +1,14 @@
 """What a picture of a plan shows: boxes and arrows. Nothing here knows how they are drawn."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from textwrap import indent
 
-from planexec_kit.plans.arguments import references
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.plan import Plan, Report, Step, barriers
-from planexec_kit.plans.statements import Assign, For, If, Statement, every
+from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.views.text import one_line, plural
 
 MOST_BOXES = 300  # a larger diagram is summarised

@@ -1,7 +1,6 @@
 """How a run stands. Every view of a run that did not finish says why, whole, and what to do."""
 
 from planexec_kit.analysis import history
-from planexec_kit.runtime.events import cause_of
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.view import View, aside, lines, marked
@@ -41,7 +40,7 @@ def _advice(run: Run) -> str:
         return f'Answer in a decision_panel, or with run.decide("{run.pending.key}", ...).go().'
     if run.status == "paused":
         return "Nothing is waiting for a person now: run.go() goes on."
-    if end is None or cause_of(end) == "diverged":  # those reasons say what to do
+    if end is None or end.get("cause") == "diverged":  # those reasons say what to do
         return NEXT["new"] if run.status == "new" else ""
     if run.status == "done":
         return ""
@@ -49,4 +48,4 @@ def _advice(run: Run) -> str:
     was_rejected = decisions and decisions[-1]["answer"] == "reject" and "rejected" in run.reason
     can_retry = run.status == "failed" and run.state.retryable
     case = "rejected" if was_rejected else "retry" if can_retry else run.status
-    return NEXT.get(cause_of(end) or "") or NEXT[case]
+    return NEXT.get(end.get("cause") or "") or NEXT[case]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from planexec_kit.runtime.browser import IN_BROWSER
+from planexec_kit.runtime.tools import IN_BROWSER
 from planexec_kit.views.dot import SANS
 
 DOT_SECONDS = 30

@@ -6,7 +6,7 @@ from typing import Any
 from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.runtime.events import Event, Events, Key, plan_in
-from planexec_kit.runtime.journal import State
+from planexec_kit.runtime.events import State
 from planexec_kit.runtime.run import Run
 from planexec_kit.views.diagram import Arrow, Box, Diagram, Note, plan_diagram, without_restarts
 from planexec_kit.views.marks import WAITING, status_of

@@ -1,5 +1,7 @@
 """Draw a plan, a run or a replan."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -9,11 +11,9 @@ from pathlib import Path
 from planexec_kit.analysis import history
 from planexec_kit.errors import KitError, UsageError
 from planexec_kit.plans.checklist import Problem, check_plan
-from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.plan import Plan
-from planexec_kit.plans.programs import for_tools
 from planexec_kit.plans.signature import Signature, by_name
-from planexec_kit.plans.statements import Statement, every
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import graphviz_engine, markup
 from planexec_kit.views.diagram import (
@@ -68,7 +68,7 @@ def draw(plan_or_run: Plan | Run | str, tools: Tools | None = None) -> Picture:
     if not isinstance(plan, Plan):
         raise UsageError(f"draw takes a Plan or a Run, not a {type(plan).__name__}.")
     named = by_name(tools or ())
-    plan = for_tools(plan, named)
+    plan = plan.for_tools(named)
     problems = check_plan(plan, named)
     if tools is None:
         problems = [p for p in problems if p.blocking and p.kind != "unknown_tool"]

@@ -1,10 +1,11 @@
 """The order in which to tell a run, and how to tell a long loop in a few lines."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from itertools import groupby
 
 from planexec_kit.analysis import history
-from planexec_kit.plans.statements import For, Statement, every
 from planexec_kit.runtime.events import ROUND, Event, Events, Key
 
 SHOWN = 3  # rounds of one step that are told one by one. Of more, the third stands for the rest.

@@ -1,11 +1,12 @@
 """Where each argument of a write came from, back to the first result behind it."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Sequence
 
 from planexec_kit.analysis import history
 from planexec_kit.plans.plan import Step
-from planexec_kit.plans.statements import For, If, Statement
 from planexec_kit.runtime.events import SUCCESS, Event, Events, Key
 
 MOST_SOURCES = 12

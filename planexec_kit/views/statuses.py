@@ -1,13 +1,14 @@
 """How each line of a plan stands at one moment of a run: done, not taken, 37 of 40 done."""
 
+from __future__ import annotations
+
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from planexec_kit.analysis import history
-from planexec_kit.plans.plan import Plan, Step, steps_in
-from planexec_kit.plans.statements import If, Statement, every
+from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.events import SUCCESS, Event, Key
 from planexec_kit.views.diagram import Box, Diagram, Note
 from planexec_kit.views.marks import SETBACKS, WAITING

@@ -3,12 +3,11 @@
 import re
 from dataclasses import dataclass
 
-from planexec_kit.agents.turns import ACTION, ANSWER, BARE_CALL
+from planexec_kit.agents.turns import LABEL
 from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.runtime.events import Event, Events, Key, plan_in
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.sending import REMINDER
 from planexec_kit.views import marks, markup
 from planexec_kit.views.ending import why_unfinished
 from planexec_kit.views.marks import status_of

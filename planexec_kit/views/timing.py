@@ -1,5 +1,7 @@
 """When each call ran. Measured times stay inside the image, so the rest never varies."""
 
+from __future__ import annotations
+
 import heapq
 import math
 from collections import defaultdict, deque
@@ -10,9 +12,8 @@ from html import escape
 
 from planexec_kit.analysis import history
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.plan import Step, barriers, is_plain
-from planexec_kit.plans.statements import Statement
-from planexec_kit.runtime.browser import IN_BROWSER
+from planexec_kit.plans.plan import Step
+from planexec_kit.runtime.tools import IN_BROWSER
 from planexec_kit.runtime.events import Event, Events, Key
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import marks, markup

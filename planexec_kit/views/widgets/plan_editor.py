@@ -6,9 +6,8 @@ import ipywidgets
 
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.checklist import QUESTIONS, Problem, check_plan, next_fix
-from planexec_kit.plans.parsing import parse_typed
+from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.plan import Plan
-from planexec_kit.plans.programs import for_tools
 from planexec_kit.plans.signature import by_name
 from planexec_kit.views import markup
 from planexec_kit.views.diagram import plan_diagram, summarised
@@ -47,7 +46,7 @@ class Editor(Panel):
 
     def refresh(self, _: object = None) -> None:
         try:
-            self.plan = plan = for_tools(parse_typed(self.box.value), self.tools)
+            self.plan = plan = for_tools(parse_plan(self.box.value), self.tools)
         except PlanError as error:
             words = markup.section(
                 "Not a plan yet", marked("advice", prose(str(error)), "keep typing").html
