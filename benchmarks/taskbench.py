@@ -55,7 +55,7 @@ def make_tool(name: str, declared: dict[str, Any]) -> Tool:
     function.__name__ = name
     function.__annotations__ = inputs | {"return": output}
     function.__signature__ = inspect.Signature(parameters)
-    return tool(function)
+    return tool(function, writes=False)
 
 
 def load_tools(folder: Path) -> dict[str, Tool]:

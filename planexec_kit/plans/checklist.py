@@ -183,7 +183,7 @@ class Rehearsal:
 
     def assign(self, target: ast.expr, held: Any) -> None:
         if isinstance(target, ast.Name):
-            self.types[target.id] = Any if held is NoneType else held
+            self.types[target.id] = held
         else:
             self.type_of(target)
 
@@ -203,7 +203,7 @@ class Rehearsal:
                 held = self.types.get(name, UNSET)
                 return self.missing(name) if held is UNSET else held
             case ast.Constant(value=value):
-                return type(value)
+                return Any if value is None else type(value)  # `best = None` is only a start
             case ast.Name():
                 self.assign(node, Any)
             case ast.Call(ast.Attribute(owner, method)):
@@ -311,7 +311,8 @@ class Rehearsal:
             return self.add("vague_step", "names no tool. Say which tool does it, and with what.")
         if not (tool := self.tools.get(step.tool)):
             if step.tool == "input":
-                return str
+                is_right = (len(args), *step.kwargs) in [(1,), (0, "question")]
+                return str if is_right else self.add("bad_arguments", "must call input(question).")
             hint = self.hint(step.tool, self.tools) or " Remove the step, or use a real tool."
             hint += f" The tools are: {', '.join(self.tools) or 'none'}."
             return self.add("unknown_tool", f'calls "{step.tool}", which is not a tool.{hint}')

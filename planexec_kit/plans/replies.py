@@ -22,7 +22,7 @@ FENCE = re.compile(
 )
 LIST_NUMBER = re.compile(rf"({LONG_TEXT})|^([ \t]*)\d+[.)] ", re.M)
 # What tells each other format from code.
-JSON = re.compile(r"\s*+(?:\{|\[\s*[{\"'])")
+JSON = re.compile(r"\s*+(?:\{|\[\s*[{\"']|Plan\(steps=)")  # the last is neither, so is refused
 REWOO = re.compile(r"\s*+(?:Plan:.*?)?#E\d+ *=", re.S)
 NUMBERED_CALLS = re.compile(r"(?:\s*+\d+\. \w+\(.*+)++\s*")
 LLMCOMPILER = re.compile(r"\$\{?\d|\d\. join\(\)")

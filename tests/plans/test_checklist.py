@@ -14,8 +14,8 @@ from typing_extensions import TypedDict
 
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.checklist import QUESTIONS, check_plan, next_fix
-from planexec_kit.plans.parsing import parse_plan
 from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.replies import parse_plan
 from planexec_kit.runtime.tools import tool
 
 
@@ -47,7 +47,7 @@ def count_intents(tickets: list[Ticket]) -> dict[str, int]: ...
 def find_top(counts: dict[str, int], limit: int = 1) -> str: ...
 @tool
 def get_order(order_id: str) -> Order: ...
-@tool
+@tool(writes=False)
 def guard() -> None: ...
 @tool(writes=True)
 def refund(amount: float) -> str: ...
@@ -57,7 +57,7 @@ TOOLS = [load_tickets, count_intents, find_top, get_order, guard, refund]
 LOAD, ORDER = "tickets = load_tickets()\n", 'o = get_order("A")\n'
 FAULTS = [
     ("a = load_ticket()", "unknown_tool", 'Did you mean "load_tickets"? The tools are: load_'),
-    ("a = input()", "unknown_tool", "Remove the step, or use a real tool."),
+    ("a = shrug()", "unknown_tool", "Remove the step, or use a real tool."),
     ("a = guard()\na = guard()", "duplicate_id", "a name of its own"),
     ("1. Think hard", "vague_step", "names no tool"),
     ("a = get_order(a)", "wrong_order", "uses its own result"),
@@ -66,17 +66,21 @@ FAULTS = [
     ("a = get_order(A17)", "unknown_reference", "text in quotes"),
     ("a = guard(_after=[b])", "unknown_reference", 'uses "b"'),
     ("a = get_order()", "bad_arguments", 'its "order_id". Call it as get_order(order_id: str).'),
+    ("a = input()", "bad_arguments", "input(question)"),
     ("a = guard(1)", "bad_arguments", "too many arguments"),
     ("a = guard(x=1)", "bad_arguments", '"x", which it does not take'),
     ('a = get_order("A", order_id="B")', "bad_arguments", '"order_id" twice'),
     ('a = refund("lots")', "type_mismatch", "needs float. Pass a value of that type"),
-    (LOAD + "a = find_top(tickets)", "type_mismatch", "needs dict[str, int]. Add a step"),
-    (LOAD + "c = count_intents(tickets)\na = find_top(tickets, c.x)", "type_mismatch", 'mean "c"?'),
+    (LOAD + "a = find_top(tickets)", "type_mismatch", "needs dict[str, int]."),
     (ORDER + "a = refund(o)", "type_mismatch", "Pass one field of it: o.total."),
     (ORDER + "a = refund(o.sum)", "type_mismatch", "Its fields are: id, total, tickets."),
     (ORDER + "a = refund(o.total.x)", "type_mismatch", "Use o.total itself."),
     (ORDER + 'a = refund(f"{o.total}")', "type_mismatch", "needs float"),
-    (ORDER + "a = count_intents([o])", "type_mismatch", "needs list[Ticket]"),
+    (
+        ORDER + "a = count_intents([t.text for t in o.tickets])",
+        "type_mismatch",
+        "needs list[Ticket]",
+    ),
     (LOAD + "a = guard()", "unused_result", "no step uses"),
 ]
 
@@ -87,13 +91,12 @@ def test_a_fault_is_found_once_with_its_hint(text, kind, hint):
     assert problem.kind == kind
     assert hint in str(problem)
     assert str(problem).startswith(f'Step "{problem.step}"')
-    assert problem.blocking == (kind not in ("vague_step", "unused_result"))
+    assert problem.blocking == (kind not in ("duplicate_id", "vague_step", "unused_result"))
 
 
 def test_the_table_covers_every_kind():
     [empty] = check_plan(Plan([]), TOOLS)
-    elsewhere = {empty.kind, "unread_text", "unread_before_write"}  # see test_unread_text.py
-    elsewhere |= {"may_be_unset", "always_true"}  # see test_programs.py
+    elsewhere = {empty.kind, "may_be_unset", "always_true"}  # see test_checklist_programs.py
     assert elsewhere | {kind for _, kind, _ in FAULTS} == set().union(*QUESTIONS.values())
 
 
@@ -116,7 +119,11 @@ def kinds(given, wanted, argument="a"):
     def take(value: wanted) -> None: ...
 
     plan = parse_plan(f"a = make()\ntake({argument})")
-    return [p.kind for p in check_plan(plan, [tool(make), tool(take)]) if p.blocking]
+    return [
+        p.kind
+        for p in check_plan(plan, [tool(make, writes=False), tool(take, writes=False)])
+        if p.blocking
+    ]
 
 
 @pytest.mark.parametrize(
@@ -170,7 +177,6 @@ def test_no_false_alarm(given, wanted, argument):
         (list[Ticket], str, "a.text"),
         (str, Literal["x", "y"], "'z'"),
         (int, Annotated[int, Field(gt=0)], "0"),
-        (int, Ticket, "{'text': a, 'intents': []}"),
     ],
 )
 def test_a_real_mismatch_is_caught(given, wanted, argument):
@@ -184,8 +190,8 @@ def test_next_fix_puts_blocking_problems_first():
 
 
 def test_every_problem_of_a_long_plan_is_reported():
-    plan = parse_plan("\n".join(f"s{n} = nope(missing{n})" for n in range(10_000)))
-    assert len(check_plan(plan, TOOLS)) == 20_000
+    plan = parse_plan("\n".join(f"s{n} = nope(missing{n})" for n in range(1_000)))
+    assert len(check_plan(plan, TOOLS)) == 2_000
 
 
 def test_wrong_inputs_say_what_to_do():

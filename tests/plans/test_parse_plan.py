@@ -4,7 +4,7 @@ import pytest
 
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.formats.json_plan import to_json
-from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.plans.replies import parse_plan, read_plan, without_thinking
 
 A, B = 'order = get_order("A")', "paid = refund(order)"
 PLAN = f"{A}\n{B}"
@@ -24,17 +24,15 @@ def test_the_shared_cases(shared):
     cases = [json.loads(line) for line in text.splitlines()]
     assert len(cases) > 30
     for case in cases:
-        if case["id"] == "calls_loop":  # it dates from before plans had loops
-            assert [step.is_nested for step in parse_plan(case["text"]).steps] == [0, 1, 0]
-            continue
         try:
             plan = parse_plan(case["text"])
         except PlanError:
             assert case["expect"] != "read", case["id"]
             continue
+        assert case["expect"] != "refuse", case["id"]
         assert len(plan.steps) == case["steps"], case["id"]
         assert case["edges"] in (None, edges(plan)), case["id"]
-        assert parse_plan(str(plan)) == plan == parse_plan(to_json(plan)), case["id"]
+        assert parse_plan(str(plan)) == plan, case["id"]
 
 
 @pytest.mark.parametrize(
@@ -42,42 +40,16 @@ def test_the_shared_cases(shared):
     [
         PLAN,
         f"\ufeff{A}\r\n{B}\r\n",
-        f"    {A}\n    {B}",
+        f"\n    {A}\n    {B}\n    ",
         f"{A}; {B}",
-        f"Here's the plan (two steps):\n\n{PLAN}\n\nThat's all; it won't take long.",
-        f"If you want a refund, this is the plan:\n{PLAN}\nIf not, say so.",
-        f"{PLAN}\nWe start with {A}\nand list the item(s)",
-        f"Plan: {A}\n{B}",
-        f"{PLAN}\n\nExplanation:\n1. We fetch the order.\n2. We refund it.\n3. Done.",
-        f"{PLAN}\n\n- `get_order(id)` fetches it.\n- `refund()` pays.\nOr try `cancel(order)`.",
-        f"{PLAN}\n\n1. `{A}`: fetches it\n2. `{B}`: pays",
-        f"1. Fetch it\n2. Refund it\n\n{PLAN}",
         f"1. {A}\n2. {B}",
-        f"1) {A}.\n2) {B}.",
-        f"- {A}\n- {B}",
-        f"- [ ] {A}\n- [ ] {B}",
-        f"Step 1: {A}\nStep 2: {B}",
-        f"**Step 1:** {A}\n**Step 2:** {B}",
-        f"1. **{A}**\n2. **{B}**",
-        f"1. {A} - fetch the order\n2. {B} (pay it back)",
-        f"1. Fetch the order: {A}\n2. Pay: {B}",
-        f"1. Fetch the order:\n   {A}\n2. Pay:\n   {B}\nDone.",
-        f"1. **Fetch**\n   - {A}\n2. **Pay**\n   - {B}",
-        f"### Step 1: `{A}`\nIt fetches.\n### Step 2: `{B}`",
-        f"`{A}`\n`{B}`",
-        f"1. `{A}`\n2. Then call `{B}` to pay.",
-        f"First `{A}`, and then `{B}`.",
+        f"  1) {A}\n  2) {B}",
         f"```python\n{PLAN}\n```",
-        f"~~~\n{PLAN}\n~~~",
-        f"The plan: ```python\n{PLAN}```",
-        f"```python\n{PLAN}",
-        f"```python\n{PLAN}\n\nI hope that helps.",
-        f"```\n{PLAN}\n```\nOnce more:\n```\n{PLAN}\n```",
-        f"```\n{A}\n```\nIn full:\n```\n{PLAN}\n```",
-        f"1. Fetch\n```python\n{A}\n```\n2. Pay\n```python\n{B}\n```",
-        f'```\n{PLAN}\n```\nIt gives:\n```json\n{{"paid": true}}\n```',
-        f"<think>\nx = draft()\n</think>\n{PLAN}",
-        f"<think>x = draft()</think>{PLAN}",
+        f"Here's the plan:\n```\n{PLAN}```\nThat's all.",
+        f"```\n1. {A}\n2. {B}\n```",
+        f"```\n{PLAN}\n```\nOnce more:\n```python\n{PLAN}\n```",
+        f"<think>\n```\nx = draft()\n```\n</think>\n{PLAN}",
+        f"<think>x = draft()</think> {PLAN}",
         f"x = draft()\n</think>\n{PLAN}",
         f'order = get_order(\n    "A",  # the id\n)\n{B}',
         f'order: Order = get_order("A")\n{B}',
@@ -89,48 +61,43 @@ def test_one_plan_in_many_dresses(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "notation"),
+    ("text", "code"),
     [
-        ("a = f()\nprint(a)", "a = f()\nstep2 = print(a)"),
-        ("f()\nstep1 = g()", "step1_1 = f()\nstep1 = g()"),
-        ("send(1)\nsend(1)", "step1 = send(1)\nstep2 = send(1)"),
-        ("a = f()\na = g()", "a = f()\na = g()"),
-        ("a = f(g().x)\nb = a.y\nh(b)", "g_result = g()\na = f(g_result.x)\nstep3 = h(a.y)"),
+        ("1. for x in f():\n2.     g(x)\n3. h()", "for x in f():\n    g(x)\nh()"),
+        ("1. if f():\n   2. g(1)\n3. g(2)", "if f():\n   g(1)\ng(2)"),
         ("1: Load\n2: Count", "step1 = ...  # Load\nstep2 = ...  # Count"),
-        ('1. refund("A")\nFinal plan:\n1. paid = refund("A")', 'paid = refund("A")'),
-        (r'[{"tool": "f", "arguments": "{\"item\": \"kettle\"}"}]', 'step1 = f(item="kettle")'),
-        ("a = f('''\n```\nx\n```''')", r'a = f("\n```\nx\n```")'),
-        ("# Why\n# and how\na = f()", "a = f()  # Why and how"),
-        ("a = ...  # Think\nb = ...(a)  # Act", "a = ...  # Think\nb = ...(a)  # Act"),
-        ("a = f(true, null, (1, -2.5), x='#')", 'a = f(True, None, [1, -2.5], x="#")'),
-        ('a = f("$1 #E1")', 'a = f("$1 #E1")'),
-        ("""a = f(f"{r["a b"]}{{}}{r.x[-1]}")""", """a = f(f"{r['a b']}{{}}{r.x[-1]}")"""),
-        ("a = f('''x\nb = g()''')", 'a = f("x\\nb = g()")'),
-        (
-            "1. a = f()\n2. Email her\n3. b = g(a)\n4. Wait",
-            "a = f()\nstep2 = ...  # Email her\nb = g(a)\nstep4 = ...  # Wait",
-        ),
-        (
-            "- [x] Load\n  - both weeks\n- [ ] Count",
-            "step1 = ...  # Load - both weeks\nstep2 = ...  # Count",
-        ),
-        ("1. Load\n1. Count", "step1 = ...  # Load\nstep2 = ...  # Count"),
+        ("1. Load\n2. Count", "step1 = ...  # Load\nstep2 = ...  # Count"),
+        ("Step 1: Load it (all)", "step1 = ...  # Load it (all)"),
+        ("- [x] Load\n- [ ] Count", "step1 = ...  # Load\nstep2 = ...  # Count"),
         (
             '0. f()\n1. g($0, "${0} for $150", $7)\n2. join()',
             'step0 = f()\nstep1 = g(step0, f"{step0} for $150", step7)',
         ),
-        ('1. f()\n2. g("$1.50")', 'step1 = f()\nstep2 = g("$1.50")'),
+        ('1. f()\n2. g("$1.50", ["$1"])', 'step1 = f()\nstep2 = g("$1.50", [step1])'),
         ("Plan: Look. #E1 = Web Search[#E9]", "E1 = Web_Search(E9)  # Look."),
-        ('{"tool": "f"}\n{"tool": "g", "args": "$1"}', "step1 = f()\nstep2 = g(step1)"),
-        ("{'steps': [{'tool': 'f', 'args': {'x': None},},]}", "step1 = f(x=None)"),
-        ('[{"step": 4, "action": "f", "input": 1}]', "step4 = f(1)"),
-        ('[{"tool": "f", "args": "#E1234"}]', 'step1 = f("#E1234")'),
-        ('[{"id": "#E1", "tool": "f"}, {"tool": "g", "args": "#E1"}]', "E1 = f()\nstep2 = g(E1)"),
+        ("#E1 = F['a']\n#E2 = G[{x} of #E1]", 'E1 = F("a")\nE2 = G(f"{{x}} of {E1}")'),
+        ('[{"id": "#E1", "tool": "f"}, {"tool": "g", "args": ["#E1"]}]', "E1 = f()\nstep2 = g(E1)"),
         ('{"steps": ["Run `a = f()`"]}', "step1 = ...  # Run `a = f()`"),
     ],
 )
-def test_what_a_text_means(text, notation):
-    assert str(parse_plan(text)) == notation
+def test_what_a_text_means(text, code):
+    assert str(parse_plan(text)) == code
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'a = f("$1 #E1")',
+        'send("""\n```python\nrefund(1)\n```\n""")',
+        'send("""Steps:\n1. Pack\n2. Post\n</think>\n""")',
+        'send("It ends with </think>, you see")',
+        "[send(x) for x in f()]",
+        "amount: float = f().total\namount",
+        "sum(1, 2)",
+    ],
+)
+def test_code_is_kept_as_it_was_written(code):
+    assert str(parse_plan(code)) == str(parse_plan(f"```python\n{code}\n```")) == code
 
 
 @pytest.mark.parametrize(
@@ -140,7 +107,6 @@ def test_what_a_text_means(text, notation):
         ("${a}", "a"),
         ("$a.items[0].id", "a.items[0].id"),
         ("#E1", "E1"),
-        ("${load-it}", "load_it"),
         ("$7", "step7"),
         ("Dear $a.name, ${a}s cost $150.", 'f"Dear {a.name}, {a}s cost $150."'),
         ("$150", '"$150"'),
@@ -158,83 +124,73 @@ def test_references_in_json(argument, notation):
 
 def test_json_ids_stay_distinct_and_unknown_dependencies_are_kept():
     steps = [{"id": "a-b", "tool": "f"}, {"id": "a_b", "tool": "f", "depends_on": ["a-b", "gone"]}]
-    assert calls(json.dumps(steps)) == "a_b_1 = f()\na_b = f(_after=[a_b_1, gone])"
+    assert calls(json.dumps(steps)) == "a_b = f()\na_b_2 = f(_after=[a_b, gone])"
 
 
 @pytest.mark.parametrize(
-    ("text", "line", "cause"),
+    ("text", "says"),
     [
-        (f"<think>\n\n</think>\nSure:\n```\n{A}\nx = 1\n```", 7, "not a tool call"),
-        (f"<think>\n{PLAN}", 1, "never ends"),
-        (f"{A}\nif order.late:\n{B}", 2, "Indent its steps"),
-        (f"{A}\nwhile order.late: {B}", 2, "no while"),
-        (f"import os\n{A}", 1, "imports nothing"),
-        (f"{A}\nreturn order", 2, "no return"),
-        (f"{A}\n...\n{B}", 2, "not a tool call"),
-        (f"{A}\norder.total = f()", 2, "changes no field"),
-        (f"{A}\nx, y = f()", 2, "one plain name"),
-        (f"{A}\npaid = refund(order\nc = f()", 2, "not a complete call"),
-        (f"{A}\nrefund('order", 2, "not a complete call"),
-        (f"1. `{A}`\n2. `refund(order`", 2, "not a complete call"),
-        (f"1. {A} ^ 1", 1, "calculates only with"),
-        (f"{A}\nThen {B} pays.", 2, "other words round"),
-        (f"{A}\n>>> {B}", 2, "other words round"),
-        (f"{A}\nThen `{B}` pays.", 2, "other words round"),
-        (f"```\n{PLAN}\n```\nBetter:\n```\n{A}\npaid = cancel(order)\n```", 7, "second plan"),
-        (f"```\n{PLAN}\n```\n```\nx = f()\n```", 6, "second plan"),
-        (f"1. {A}\n2. {B}\nWait, use this instead:\n1. {A}", 4, "second plan"),
-        ("```\npay(50)\n```\nA week later:\n```\npay(50)\n```", 6, "second plan"),
-        (f"{A}\nb = order.id", 2, "not a tool call"),
-        ('a = find（"x"）', 1, "'（' (fullwidth left parenthesis"),
-        ('find（"x"）', 1, "'（' (fullwidth left parenthesis"),
-        ("a = find(“x”)", 1, "left double quotation mark"),
-        ("a = find(1,\u30002)", 1, "ideographic space"),
-        ('[{"tool": "f", "arguments": "{\\"item\\": "}]', 1, "no valid JSON"),
-        (f'{A}\n{{"steps": ["Pay"]}}', 2, "both calls and a JSON plan"),
-        ("a = find(find_customer(ann@example.com).id)", 1, "Put it in quotes"),
-        ("a = os.system('x')", 1, "no method but append"),
-        ("a = read()\nreport(a.split(' ')[4])", 2, "report the whole text"),
-        ("a = f(b.__class__)", 1, "starts with _"),
-        ("a = f(b << 1)", 1, "calculates only with"),
-        ("a = f(**b)", 1, "do not use"),
-        ("a = f(x=1, x=2)", 1, "each argument once"),
-        ("a = f({'k': 1, 'k': 2})", 1, "same key twice"),
-        ("a = f(1e999)", 1, "too large"),
-        ("a = f(f'{b:>999999}')", 1, "braces of an f-string"),
-        ("a = f(f'{g!r}')", 1, "braces of an f-string"),
-        ("1. Load\n2. Count\n4. Draft", 3, "step 3 should come here"),
-        ("1. Load\n2. Count\n\nNotes:\n1. Be quick", 5, "step 3 should come here"),
-        ("1. Load; 2. Count", 1, "share this line"),
-        ("1. Load\n2.", 2, "is empty"),
-        ("#E1 = Look[a\n#E2 = Say[#E1]", 1, "not one complete call"),
-        ("Plan: Look.\n#E1 = Look[a]\nPlan: Say it.", 3, "has no call"),
-        ("#E1 = Look[a]\nE2 = Say[#E1]", 2, "not a ReWOO step"),
-        ('Here:\n[\n{"tool": "f"}\n{"tool": "g"}]', 4, "not valid JSON"),
-        ('{"steps": ["a", "b"', 1, "cut off"),
-        ('{"steps": ["a"]}\n{"steps": ["b"]}', 2, "second plan"),
-        ('{"steps": ["a"], "steps": ["b"]}', 1, "same key twice"),
-        ('1. Load\n2. Count\n3. Draft\nLabels: ["a", "b"]', 4, "differ"),
-        ('[{"tool": "f"}, {"id": "b"}]', 1, 'step 2 ("b"), "tool" and "description" are both'),
-        ('[{"id": "b", "args": [1]}]', 1, 'step 1 ("b"), "tool" is missing'),
-        ('[{"tool": ["f"]}]', 1, '"tool" must be a text'),
-        ('[{"tool": "f", "depends_on": [{}]}]', 1, '"depends_on" must be'),
-        ('[{"tool": "f", "args": [NaN]}]', 1, "too large"),
-        ('["a", 3]', 1, "step 2 must be"),
+        ('If it is late:\nrefund("A")', "Line 1, .*not valid Python"),
+        ("If it is late:\n1. Refund it", "Line 1, .*not valid Python"),
+        (f"{A}\npaid = refund(order", "Line 2, "),
+        (f"{PLAN}\nThen tell her", "Line 3, "),
+        (f"\n\n{A}\nreturn order", "Line 4, .*no return"),
+        (f"<think>\n\n</think>\nSure:\n```\n{A}\nx = = 1\n```", "Line 4, `x = = 1`"),
+        (f"<think>\n{PLAN}", "only thinking"),
+        (f"```\n{PLAN}\n```\nBetter:\n```\n{A}\n```", "Line 6: a second plan"),
+        (f"```python\n{PLAN}", "Line 1: this block never ends"),
+        (f"1. {A}\n2. Refund it", "Line 2, "),
+        ('1. refund("A"\n2. Tell her', "Line 1, "),
+        ('1. refund（"A"）', "Line 1, "),
+        ('1. refund ("A"', "Line 1, "),
+        ('1. get_order "A"', "Line 1, "),
+        ("1. Load\n2. Count\n4. Draft", "Line 3, .*step 3 should come here"),
+        ("1. Load\nBut only on Monday\n2. Count", "Line 2, .*step 2 should come here"),
+        ("1. Load; 2. Count", "a line of its own"),
+        ('1. f()\n2. g("It costs $1 today")', "could be a price"),
+        ("1. f()\nOnly if late\n2. g($1)", "Line 2, "),
+        ("#E1 = Look[a\n#E2 = Say[#E1]", "Line 1, "),
+        ("#E1 = Look[a] #E2 = Say[#E1]", "Line 1, "),
+        ("Plan: Look.\n#E1 = Look[a]\nPlan: Say it.", "Line 3, "),
+        ("#E1 = Look[a]\nOnly if late\n#E2 = Say[#E1]", "Line 2, "),
+        ("#E1 = Look[a]\n#E1 = Say[b]", 'Two steps have the id "E1"'),
+        ('[\n{"tool": "f"}\n{"tool": "g"}]', "Line 3: this is not valid JSON"),
+        ('{"steps": ["a", "b"', "not valid JSON"),
+        ('{"steps": ["a"], "steps": ["b"]}', "same key twice"),
+        ('{"steps": ["a"], "condition": "late"}', "no other field"),
+        ('[{"tool": "f", "condition": "late"}]', '"condition" of step 1'),
+        ('[{"tool": ["f"]}]', '"tool" of step 1'),
+        ('[{"tool": "f"}, {"id": "b"}]', 'Step 2 has no "tool"'),
+        ('[{"description": "Pay", "args": [1]}]', "arguments but no tool"),
     ],
 )
-def test_a_refusal_names_the_line_and_the_cause(text, line, cause):
-    with pytest.raises(PlanError) as refusal:
+def test_a_refusal_names_the_place_and_the_cause(text, says):
+    with pytest.raises(PlanError, match=says):
         parse_plan(text)
-    assert str(refusal.value).startswith(f"Line {line} (")
-    assert cause in str(refusal.value)
+
+
+@pytest.mark.parametrize("text", ["", "# Nothing", "x = 1", '{"steps": []}', "```\n```"])
+def test_a_text_with_no_calls(text):
+    assert read_plan(text).steps == ()
+    with pytest.raises(PlanError, match="holds no steps"):
+        parse_plan(text)
 
 
 @pytest.mark.parametrize(
-    "text", ["", "# Nothing", "Sorry, there is no `refund(x)`.", '{"steps": []}']
+    ("text", "left"),
+    [
+        ("<think>Hm</think>\n\nYes", "Yes"),
+        (" [THINK]Hm[/THINK]Yes", "Yes"),
+        ("<|channel|>analysis<|message|>Hm<|end|><|channel|>final<|message|>Yes", "Yes"),
+        ("Hm\n</seed:think>\nYes", "Yes"),
+        ("<think>Hm", ""),
+        ("<think>Hm</think>Write </think> last", "Write </think> last"),
+        ("It ends with </think> always", "It ends with </think> always"),
+        ("Write <think>Hm</think> first", "Write <think>Hm</think> first"),
+    ],
 )
-def test_a_text_with_no_steps(text):
-    with pytest.raises(PlanError, match="holds no steps"):
-        parse_plan(text)
+def test_thinking_is_removed_only_from_the_start(text, left):
+    assert without_thinking(text) == left
 
 
 @pytest.mark.parametrize("given", [None, b"a = f()", ["a = f()"]])
@@ -243,6 +199,15 @@ def test_only_text_is_read(given):
         parse_plan(given)
 
 
-def test_to_json_refuses_what_it_would_change():
-    with pytest.raises(PlanError, match=r'Step "b".*only the notation'):
-        to_json(parse_plan('a = f()\nb = g(a["Exchange Rate"])'))
+def test_json_keeps_texts_with_results_in_them():
+    plan = parse_plan('a = f("$5", n=1)  # Ask\nb = g(f"{a.x[0]} costs $1 {{}}", _after=[c])')
+    assert parse_plan(to_json(plan)) == plan
+
+
+@pytest.mark.parametrize(
+    "line",
+    ['g(a["Exchange Rate"])', "g(a + 1)", 'g(f"{a:.2f}")', "g({1: a})", "report(a)", "if a: g()"],
+)
+def test_to_json_refuses_what_it_would_change(line):
+    with pytest.raises(PlanError, match="JSON holds only"):
+        to_json(parse_plan(f"a = f()\n{line}"))

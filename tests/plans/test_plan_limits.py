@@ -4,23 +4,23 @@ import json
 import pytest
 
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.lines import MAX_BYTES, MAX_DEPTH, MAX_STEPS
-from planexec_kit.plans.parsing import parse_plan
+from planexec_kit.plans.replies import MAX_BYTES, parse_plan
 
 FORMATS = {
     "notation": lambda numbers: "\n".join(f"s{n} = f({n})" for n in numbers),
     "list": lambda numbers: "\n".join(f"{n}. Do it" for n in numbers),
-    "llmcompiler": lambda numbers: "\n".join(f"{n}. f()" for n in numbers),
+    "llmcompiler": lambda numbers: "\n".join(f"{n}. f($1)" for n in numbers),
     "rewoo": lambda numbers: "\n".join(f"#E{n} = F[x]" for n in numbers),
     "json": lambda numbers: json.dumps([{"id": n, "tool": "f"} for n in numbers]),
 }
 
 
 @pytest.mark.parametrize("write", FORMATS.values(), ids=FORMATS)
-def test_the_limit_on_steps(write):
-    assert len(parse_plan(write(range(1, MAX_STEPS + 1))).steps) == MAX_STEPS
-    with pytest.raises(PlanError, match="more than 10,000 steps"):
-        parse_plan(write(range(1, MAX_STEPS + 2)))
+def test_the_limit_on_steps(write, monkeypatch):
+    monkeypatch.setattr("planexec_kit.plans.plan.MAX_STEPS", 100)
+    assert len(parse_plan(write(range(1, 101))).steps) == 100
+    with pytest.raises(PlanError, match="100 steps"):
+        parse_plan(write(range(1, 102)))
 
 
 def test_the_limit_on_size_counts_bytes():
@@ -41,10 +41,10 @@ NESTINGS = {
 
 @pytest.mark.parametrize("write", NESTINGS.values(), ids=NESTINGS)
 def test_the_limit_on_depth(write):
-    plan = parse_plan(write(MAX_DEPTH))
+    plan = parse_plan(write(90))
     assert parse_plan(str(plan)) == plan
-    for depth in (MAX_DEPTH + 1, 100_000):
-        with pytest.raises(PlanError, match="more than 20 deep"):
+    for depth in (101, 400, 900, 100_000):
+        with pytest.raises(PlanError, match=r"nested|not valid"):
             parse_plan(write(depth))
 
 
@@ -52,12 +52,14 @@ def test_the_limit_on_depth(write):
     "link", ["1+", "-", "not ", "b[0]", "b()", "lambda x, y: ", "1 if b else "]
 )
 def test_a_long_chain_is_refused_without_a_crash(link):
-    with pytest.raises(PlanError, match="Line 1"):
+    with pytest.raises(PlanError, match=r"Line 1|nested"):
         parse_plan("a = f(" + link * 20_000 + "1)")
 
 
-@pytest.mark.parametrize("start", ["", "a = f(", "1. ", "#E1 = F[", '["'])
-@pytest.mark.parametrize("unit", ["`", "`a[", " ", "${", "<think>\n", ". ", "f'{", "a, ", "\\'''"])
+@pytest.mark.parametrize("start", ["", "a = f(", "1. ", "1. f($1, ", "#E1 = F[", "Plan:", '["'])
+@pytest.mark.parametrize(
+    "unit", ["`", "```a\n", "\n", "1", "`a[", " ", "${", "<think>\n", ". ", "f'{", "a, ", "\\'''"]
+)
 def test_repetitive_text_ends_in_a_plan_or_a_refusal(start, unit):
     with contextlib.suppress(PlanError):
         assert parse_plan(start + unit * 10_000).steps

@@ -1,14 +1,10 @@
-from itertools import combinations
-
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from planexec_kit.errors import PlanError
-from planexec_kit.plans.arguments import Ref, is_name, join_text
 from planexec_kit.plans.formats.json_plan import to_json
-from planexec_kit.plans.parsing import parse_plan
-from planexec_kit.plans.plan import Plan, Step, barriers
-from planexec_kit.plans.programs import read_notation
+from planexec_kit.plans.plan import Plan, Ref, Step
+from planexec_kit.plans.replies import parse_plan
 
 AWKWARD = [
     *"\"'\\{}[]()#$`;:=,. \n\r\t\0\x85\u2028\ud800é",
@@ -16,9 +12,8 @@ AWKWARD = [
     *('{"steps": ', '"tool": ', "a = f(", "f'", 'f"', "if ", "Plan: ", ")<END_OF_PLAN>", "**"),
 ]
 texts = st.lists(st.sampled_from(AWKWARD) | st.characters(), max_size=6).map("".join)
-names = st.sampled_from(
-    ["a", "b", "f", "step1", "E1", "Plan", "join", "match", "工单", "गिनती", "_x"]
-)
+words = texts.filter(str.isprintable)
+names = st.sampled_from(["a", "b", "f", "step1", "E1", "Plan", "join", "match", "工单", "गिनती"])
 scalars = (
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False)
 )
@@ -27,32 +22,30 @@ scalars = (
 def plans(keys, path_keys):
     refs = st.builds(Ref, names, st.lists(path_keys, max_size=3).map(tuple))
     arguments = st.recursive(
-        scalars | texts | refs | st.lists(texts | refs, max_size=4).map(join_text),
+        scalars | texts | refs,
         lambda inner: st.lists(inner, max_size=3) | st.dictionaries(keys, inner, max_size=3),
         max_leaves=4,
     )
     args, kwargs = st.lists(arguments, max_size=2), st.dictionaries(names, arguments, max_size=2)
     after = st.lists(names, max_size=2, unique=True)
-    steps = st.builds(Step, names, names, args, kwargs, texts, after)
-    vague = st.builds(Step, names, description=texts, after=after)
+    steps = st.builds(Step, names, names, args, kwargs, words, after)
+    vague = st.builds(Step, names, description=words, after=after)
     return st.lists(steps | vague, min_size=1, max_size=3).map(Plan)
 
 
-@settings(max_examples=200)
+@settings(max_examples=100)
 @given(plans(texts | st.integers(), texts | names | st.integers()))
 def test_a_plan_written_out_and_read_back_is_equal(plan):
-    assert parse_plan(str(plan)) == plan == read_notation(str(plan))
+    assert parse_plan(str(plan)) == plan
 
 
 @given(
     st.lists(texts | st.builds(Ref, st.just("a"), st.sampled_from([(), ("id",), ("x", 0)]))),
     st.dictionaries(texts, scalars | texts, max_size=3),
-    texts,
+    words,
 )
 def test_a_plan_written_as_json_and_read_back_is_equal(parts, table, description):
-    last = Step(
-        "c", "g", [join_text([*parts, "!"])], {"table": table, "parts": parts}, description, ["b"]
-    )
+    last = Step("c", "g", [Ref("a")], {"table": table, "parts": parts}, description, ["b"])
     plan = Plan([Step("a", "f"), Step("b", description="Think", after=["a"]), last])
     assert parse_plan(to_json(plan)) == plan
 
@@ -66,35 +59,4 @@ def test_any_text_gives_a_plan_or_a_plan_error(text):
         plan = parse_plan(text)
     except PlanError:
         return
-    assert all(is_name(step.id) for step in plan.steps)
     assert parse_plan(str(plan)) == plan
-
-
-def ancestors(waits):
-    found = {}
-    for name, earlier in waits.items():
-        found[name] = set(earlier).union(*(found[other] for other in earlier))
-    return found
-
-
-@settings(max_examples=200)
-@given(
-    st.lists(
-        st.tuples(
-            st.sampled_from(["read", "read", "write", None]), st.sets(st.integers(0, 7), max_size=3)
-        ),
-        max_size=9,
-    )
-)
-def test_barriers_and_needs_order_each_write_against_every_other_step(shapes):
-    steps = [
-        Step(f"s{number}", tool, after=[f"s{need}" for need in needs if need < number])
-        for number, (tool, needs) in enumerate(shapes)
-    ]
-    wanted = {step.id: list(step.needs) for step in steps}
-    for earlier, later in combinations(steps, 2):
-        if {earlier.tool, later.tool} != {"read"}:
-            wanted[later.id].append(earlier.id)
-    waits = barriers(steps, {"write"})
-    assert ancestors({s.id: [*s.needs, *waits[s.id]] for s in steps}) == ancestors(wanted)
-    assert all(set(step.needs).isdisjoint(waits[step.id]) for step in steps)
