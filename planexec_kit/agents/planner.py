@@ -98,15 +98,15 @@ class Planner:
 
     def replan_after_step(self) -> None:
         """Let the model look again. An unusable reply leaves the plan as it is."""
-        if self.may_replan:
+        last = next(reversed(self.walk.log.values()), None)
+        if self.may_replan and last and last.is_new:
             draft = self.draft(self.replan_request(self.prompts.step_done), self.walk.plan)
             steps_left = self.walk.plan.steps_in(*self.walk.plan.tree[self.walk.done :])
             if draft.problems:
                 self.replans_left -= 1
             elif not self.is_same(draft.plan) and (draft.plan.steps or steps_left):
                 self.replans_left -= 1
-                last = [made.step.id for made in self.walk.log.values()][-1:] or ["none"]
-                self.adopt(draft, f'Reconsidered after step "{last[0]}".')
+                self.adopt(draft, f'Reconsidered after step "{last.step.id}".')
 
     @property
     def may_replan(self) -> bool:

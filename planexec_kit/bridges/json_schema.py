@@ -20,8 +20,8 @@ from referencing.jsonschema import DRAFT202012
 from typing_extensions import TypedDict
 
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.arguments import is_name
-from planexec_kit.plans.listing import BOUNDS
+from planexec_kit.plans.plan import is_name
+from planexec_kit.plans.signature import BOUNDS
 from planexec_kit.runtime.tools import Function, Options, Tool, tool
 
 __all__ = ["schema_tool"]

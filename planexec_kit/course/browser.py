@@ -3,7 +3,7 @@
 import tomllib
 from pathlib import Path
 
-from planexec_kit.runtime.browser import IN_BROWSER
+from planexec_kit.runtime.tools import IN_BROWSER
 
 __all__ = ["IN_BROWSER", "show_desktop_run"]
 

@@ -8,7 +8,7 @@ from html import escape
 from pathlib import Path
 
 from planexec_kit.errors import KitError
-from planexec_kit.runtime.browser import IN_BROWSER
+from planexec_kit.runtime.tools import IN_BROWSER
 
 _REINSTALL = "Install the kit again in a new environment, and open it with `planexec lab`."
 

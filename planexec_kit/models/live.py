@@ -12,7 +12,7 @@ from planexec_kit.errors import ModelError
 from planexec_kit.models import responses
 from planexec_kit.models.responses import Settings
 from planexec_kit.models.server import Server, setting
-from planexec_kit.runtime.browser import IN_BROWSER
+from planexec_kit.runtime.tools import IN_BROWSER
 from planexec_kit.runtime.model import Message, Reply
 
 if TYPE_CHECKING:

@@ -9,18 +9,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from planexec_kit.errors import ModelError, OldRecording
+from planexec_kit.errors import ModelError
 from planexec_kit.models.live import LiveModel
-from planexec_kit.runtime import json_lines
-from planexec_kit.runtime.browser import IN_BROWSER
+from planexec_kit.runtime.journal import append_synced, as_bytes, lock, open_after
 from planexec_kit.runtime.model import Message, Reply
+from planexec_kit.runtime.tools import IN_BROWSER
 
 Record = dict[str, Any]  # One line of a recording: a request and its reply.
 
 FORMAT, VERSION = "planexec-recording", 2
-# The two differ only in whose requests they hold: version 1 has those of release 0.1's prompts.
-HEADERS = {number: json_lines.encode({"format": FORMAT, "version": number}) for number in (1, 2)}
-HEADER = HEADERS[VERSION]
+HEADER = f'{{"format": "{FORMAT}", "version": {VERSION}}}\n'.encode()  # version 1 is laid out alike
 FIELDS: dict[str, Any] = {
     "key": str,
     "reply": str,
@@ -40,8 +38,7 @@ class RecordedModel:
     def __init__(self, path: str | os.PathLike[str], live: LiveModel | None = None) -> None:
         self.path = Path(path).absolute()
         self.live = live
-        self._records, content = _read(self.path)
-        self.recording_version = _version_of(content)
+        self._records, _ = _read(self.path)
 
     def __call__(self, messages: list[Message], tools: Sequence[dict[str, Any]] = ()) -> Reply:
         key = request_key(messages, tools)
@@ -71,7 +68,7 @@ class RecordedModel:
             way = "set PLANEXEC_MODEL and PLANEXEC_BASE_URL (see docs/live-models.md)"
             if IN_BROWSER:
                 way = "the browser edition has none, so install the kit (see docs/installing.md)"
-            raise (OldRecording if self.recording_version == 1 else ModelError)(
+            raise ModelError(
                 f'The recording "{self.path.stem}" has no reply to this request. It holds only '
                 "the requests as first written, so a changed goal, tool or prompt needs a live "
                 f"model: {way}, or undo the change."
@@ -96,11 +93,11 @@ class RecordedModel:
         with _writing(self.path):
             records, content = _read(self.path)
             if key not in records:  # If another writer got there first, its reply stands.
-                line = json_lines.encode(record)
+                line = _encode(record)
                 if not content.endswith(b"\n"):
                     line = (b"\n" if content else HEADER) + line
-                with json_lines.open_after(self.path, len(content)) as file:
-                    json_lines.append(file, line, len(content))
+                with open_after(self.path, len(content)) as file:
+                    append_synced(file, line, len(content))
                 records[key] = record
         self._records = records
         return records[key]
@@ -122,12 +119,11 @@ def prune(path: str | os.PathLike[str], keep: Collection[str]) -> int:
     """Remove the replies whose keys are not in `keep`, and return how many went."""
     path = Path(path)
     with _writing(path):
-        records, content = _read(path)
+        records, _ = _read(path)
         kept = [record for key, record in records.items() if key in keep]
         if len(kept) < len(records):
             draft = path.with_suffix(".part")
-            header = HEADERS[_version_of(content)]
-            draft.write_bytes(header + b"".join(map(json_lines.encode, kept)))
+            draft.write_bytes(HEADER + b"".join(map(_encode, kept)))
             draft.replace(path)
     return len(records) - len(kept)
 
@@ -141,22 +137,20 @@ def _read(path: Path) -> tuple[dict[str, Record], bytes]:
     except OSError as error:
         raise ModelError(f"Cannot read the recording {path.name}: {error.strerror}.") from None
     whole, newline, last = content.rpartition(b"\n")
-    if json_lines.parse(last) is None and (
-        whole or any(h.startswith(last) for h in HEADERS.values())
-    ):
+    if _parse(last) is None and (whole or HEADER.startswith(last)):
         content = whole + newline
     lines = content.splitlines()
-    header = json_lines.parse(lines[0] if lines else HEADER) or {}
+    header = _parse(lines[0] if lines else HEADER) or {}
     if header.get("format") != FORMAT:
         raise ModelError(f"Line 1 of {path.name} is not a recording's header. Check the path.")
-    if header.get("version") not in tuple(HEADERS):
+    if header.get("version") not in (1, VERSION):
         raise ModelError(
             f"Line 1 of the recording {path.name} gives format version {header.get('version')}, "
             f"and this kit reads versions up to {VERSION}. Update the kit."
         )
     records: dict[str, Record] = {}
     for number, line in enumerate(lines[1:], start=2):
-        record = json_lines.parse(line) or {}
+        record = _parse(line) or {}
         if all(name in record and isinstance(record[name], FIELDS[name]) for name in FIELDS):
             records.setdefault(record["key"], record)
         elif line.strip():
@@ -167,16 +161,24 @@ def _read(path: Path) -> tuple[dict[str, Record], bytes]:
     return records, content
 
 
-def _version_of(content: bytes) -> int:
-    header = json_lines.parse(content.partition(b"\n")[0]) or {}
-    return int(header.get("version", VERSION))
+def _encode(record: Record) -> bytes:
+    return as_bytes(json.dumps(record, ensure_ascii=False) + "\n")
+
+
+def _parse(line: bytes) -> Record | None:
+    """The JSON object on a line, or None if the line holds anything else."""
+    try:
+        record = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return record if isinstance(record, dict) else None
 
 
 @contextmanager
 def _writing(path: Path) -> Iterator[None]:
     """Keep other threads and processes from writing to this recording."""
     try:
-        with json_lines.lock(path, wait=True):
+        with lock(path, wait=True):
             yield
     except OSError as error:
         raise ModelError(f"Cannot write the recording {path.name}: {error.strerror}.") from None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from planexec_kit.errors import ModelError
-from planexec_kit.runtime.redaction import hide
+from planexec_kit.runtime.values import hide
 
 if TYPE_CHECKING:
     from openai import OpenAI

@@ -12,7 +12,7 @@ from planexec_kit.runtime import values
 from planexec_kit.runtime.events import SUCCESS, Event, Key, identity
 from planexec_kit.runtime.interpreter import Unknown
 from planexec_kit.runtime.model import ModelTool
-from planexec_kit.runtime.repeats import MADE
+from planexec_kit.runtime.repeats import MADE, exact
 from planexec_kit.runtime.signals import Blocked, Diverged, Paused, Stopped
 from planexec_kit.runtime.tools import Attempt, Job, Tool, need_fact, tool
 
@@ -176,9 +176,9 @@ class Call:
 
     def warning(self, like: Event | None) -> str:
         if like and like["outcome"] in ("rejected", "skipped"):
-            return f"{MADE}, or turned down: a person {like['outcome']} {like['call']} before."
+            return f"{MADE}, or turned down: a person {like['outcome']} {exact(like)} before."
         if like:
-            return f"{MADE}: an earlier plan or turn ran {like['call']}."
+            return f"{MADE}: an earlier plan or turn ran {exact(like)}."
         if self.run.unmet_writes - {self.key}:
             return f"{MADE}: the journal holds a write that this agent did not ask for."
         return ""

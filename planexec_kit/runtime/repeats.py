@@ -86,33 +86,33 @@ class Retelling:
         self.tools = {each.step.tool for each in writes}
         self.lines = Counter(each.step.call for each in writes if "#" not in each.key)
 
-    def twin(self, request: Event) -> Made | None:
-        """The finished call that this one retells. Once the last write is retold, there is none."""
-        if not self.left:
-            return None
+    def twin(self, request: Event, goal: int) -> tuple[Made | None, str]:
+        """The finished call that this one retells, and why a person must be asked, if so."""
+        if not self.left:  # once the last write is retold, reads are fresh
+            return None, self.doubt(request)
+        write = self.made[self.left[-1]]
         between = defaultdict[str, list[Made]](list)
         for earlier in reversed(self.made[self.seen : self.left[-1]]):
             between[earlier.call].append(earlier)
         self.reads |= between
-        self.seen = self.left[-1]
-        if identity(request) == (write := self.made[self.seen]).call:
-            self.seen, self.retold = self.left.pop() + 1, self.retold + 1
-            self.lines[write.step.call] -= "#" not in write.key
-            return write
-        alike = self.reads.get(identity(request), [])
-        return alike.pop() if len(alike) > 1 else alike[0] if alike else None
+        self.seen, is_same = self.left[-1], identity(request) == write.call
+        if not (is_same or (request["tool"] and likeness(request) == likeness(write.result))):
+            alike = self.reads.get(identity(request), [])
+            return (alike.pop() if alike[1:] else alike[0], "") if alike else (None, self.doubt(request))
+        self.seen, self.retold = self.left.pop() + 1, self.retold + 1
+        self.lines[write.step.call] -= "#" not in write.key
+        if not is_same:
+            return None, f"{MADE}: an earlier plan ran {exact(write.result)}."
+        if write.goal != goal:
+            return write, f"{MADE}: the same call was made for an earlier goal."
+        if write.call in self.owed:
+            return write, f"{MADE}, but the last plan was going to make the same call again."
+        return write, ""
 
-    def warning(self, request: Event, twin: Made | None, goal: int) -> str:
-        """Why a person must say whether this write is to be made."""
-        if twin and twin.is_write and twin.goal != goal:
-            return f"{MADE}: the same call was made for an earlier goal."
-        if twin and twin.is_write and identity(request) in self.owed:
-            return f"{MADE}, but the last plan was going to make the same call again."
-        if not twin and self.in_part and request["tool"] in self.tools:
+    def doubt(self, request: Event) -> str:
+        if self.in_part and request["tool"] in self.tools:
             return f"{MADE}: this plan repeats only a part of what was done."
-        if not twin and self.lines[request["call"]] > 0:
-            return f"{MADE}: an earlier plan ran the same line."
-        return ""
+        return f"{MADE}: an earlier plan ran the same line." if self.lines[request["call"]] > 0 else ""
 
 
 def retelling(look: Callable[[Retelling], None], made: list[Made]) -> Retelling:
@@ -159,5 +159,12 @@ class Writes:
         return alike[-1] if len(alike) > self.own[Key.parse(request["key"]).scope, like] else None
 
 
-def likeness(request: Event, first: str) -> str:
-    return canonical([request["tool"], (request["args"] or {}).get(first)])
+def likeness(request: Event, first: str | None = None) -> str:
+    """A call's tool and its first argument."""
+    args = request["args"] or {}
+    return canonical([request["tool"], args.get(first or next(iter(args), ""))])
+
+
+def exact(request: Event) -> str:
+    args = (f"{name}={canonical(value)}" for name, value in (request["args"] or {}).items())
+    return f"{request['tool']}({', '.join(args)})"

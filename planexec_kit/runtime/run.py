@@ -163,8 +163,8 @@ class Run:
             data, types, _ = values.store(None, answer)
         except ValueError:
             raise UsageError("An agent must return text or other data that JSON can hold.") from None
-        for event in reversed(self.state.records.values()) if data else ():
-            if "tool" in event and event.get("value") == data and repr(self._typed(event)) == repr(answer):
+        for event in reversed(self.state.records.values()) if isinstance(data, list | dict) or type(data) is not type(answer) else ():
+            if "tool" in event and type(event.get("value")) is type(data) and is_same(self._typed(event), answer):
                 return {"answer": None, "answer_key": event["key"]}
         return {"answer": data} | ({"types": types} if types else {})
 
@@ -431,6 +431,10 @@ def require(what: str, given: Iterable[Any], choices: Sequence[str]) -> None:
     for each in given:
         if each not in choices:
             raise UsageError(f"{what} is one of: {', '.join(choices)}. Got {each!r}.")
+
+
+def is_same(first: Any, second: Any) -> bool:
+    return type(first) is type(second) and first == second and sorted(repr(first)) == sorted(repr(second))
 
 
 def checked_goal(goal: str) -> str:

@@ -170,7 +170,7 @@ class Walk(Interpreter):
         key = f"{self.version}/{place}"
         if result := self.origins and run.state.records.get(self.origins.get(step.label, "") + suffix(rounds)):
             request = result if step.tool else vague_request(step)
-            self.retelling.twin(request)
+            self.retelling.twin(request, self.goal)
         elif step.tool is None:
             twin, doubt = self.twin_of(place, request := vague_request(step))
             if twin and not doubt:
@@ -194,10 +194,10 @@ class Walk(Interpreter):
         """The finished call that this one retells, and any reason to doubt that."""
         if not (self.retelling.made or self.resumes):
             return None, ""
-        twin, earlier = self.retelling.twin(request), self.resumes.get(place)
+        (twin, doubt), earlier = self.retelling.twin(request, self.goal), self.resumes.get(place)
         if earlier and earlier.call == identity(request):
             return earlier.result, ""
-        return twin and twin.result, self.retelling.warning(request, twin, self.goal)
+        return twin and twin.result, doubt
 
     fresh: tuple[Event | None, Any] = None, None
 
@@ -350,10 +350,10 @@ class Walk(Interpreter):
         budget = Budget()
 
         def look(trial: Retelling) -> None:
-            def call(step: Step, _: Rounds, args: list[Any], kwargs: Context) -> Any:
+            def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
                 if not trial.left:
                     raise SeenEnough
-                twin = trial.twin(self.request_for(step, args, kwargs))
+                twin, _ = trial.twin(self.request_for(step, args, kwargs), self.goal)
                 return self.known_value(twin) if twin else LATER
 
             ahead = Ahead(self.plan, call, lambda *_: None)

@@ -92,6 +92,15 @@ def keys_of(kind, events):
     return {event["key"] for event in of_kind(kind, events)}
 
 
+def holds(now, then):
+    """Whether all that was stored is there. Reading an old journal may add fields."""
+    if isinstance(then, dict):
+        return all(name in now and holds(now[name], part) for name, part in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
 def pending(run):
     return [[each.key, each.kind] for each in run.pending]
 
@@ -111,7 +120,7 @@ def test_it_keeps_every_event_with_no_tools(stored, journal):
         del line["crc"]
         if "same_as" in line:
             line["value"] = values[line.pop("same_as")]
-        assert {field: event[field] for field in line} == line
+        assert holds(event, line)
 
     questions = {line["key"]: line["question"] for line in of_kind("question", stored.lines)}
     assert pending(run) == stored.then["opened"]["pending"]
@@ -181,7 +190,6 @@ def test_with_no_answer_it_stays_at_the_same_question(stored):
     assert stored.replies_left == stored.then["scripted_replies"]
 
 
-@pytest.mark.xfail(strict=True, raises=AssertionError, reason="The refund is paid a second time.")
 def test_a_version_1_write_that_raised_is_in_doubt(tmp_path):
     """Version 1 stored any exception as a plain failure, though the write may have acted."""
     path, desk = shutil.copy(FIXTURES / "version_1" / "write_that_raised.jsonl", tmp_path), Desk()

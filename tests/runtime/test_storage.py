@@ -16,7 +16,7 @@ from planexec_kit.analysis.evidence import evidence
 from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.runtime import history, json_lines
 from planexec_kit.runtime.journal import State
-from planexec_kit.runtime.redaction import without_keys
+from planexec_kit.runtime.values import without_keys
 
 FIXTURE = Path(__file__).parents[1] / "fixtures" / "journal_v1.jsonl"
 

@@ -10,7 +10,7 @@ from planexec_kit.course.exercises.replan_design import parts as kit
 from planexec_kit.course.exercises.replan_design.goals import make_goals, plan_for, read_goal
 from planexec_kit.course.exercises.replan_design.office import Office
 from planexec_kit.course.exercises.task import Wrong
-from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.plan import Context
 from planexec_kit.runtime.signals import GoalChanged
 
 SEEDS = range(3)

@@ -7,7 +7,7 @@ from typing import Any
 from planexec_kit import Plan, Run, Step
 from planexec_kit.course.exercises.replan_design.goals import plan_for, read_goal
 from planexec_kit.course.exercises.replan_design.office import Order, held_orders
-from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.plan import Context
 from planexec_kit.runtime.signals import GoalChanged
 
 Changes = dict[str, tuple[Any, Any]]  # wish -> (old, new), with None for "not asked for"

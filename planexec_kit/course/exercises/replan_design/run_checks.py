@@ -14,7 +14,7 @@ from planexec_kit.course.exercises.replan_design import parts as kit
 from planexec_kit.course.exercises.replan_design.goals import make_goals
 from planexec_kit.course.exercises.replan_design.office import Office, Order
 from planexec_kit.course.exercises.task import Wrong
-from planexec_kit.plans.arguments import Context
+from planexec_kit.plans.plan import Context
 from planexec_kit.plans.checklist import obstacles
 from planexec_kit.plans.signature import by_name
 from planexec_kit.runtime.events import Event, cause_of
