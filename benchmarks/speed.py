@@ -25,7 +25,6 @@ if not find_spec("langgraph"):
 import speed_floor as floor
 import speed_kit as kit
 import speed_langgraph as langgraph
-import speed_widgets as widgets
 from speed_workloads import CRITICAL_PATH, FAN_SECONDS, FAN_STEPS, ROUNDS, Median, Trial, race
 
 Figures = Mapping[str, Median]  # "kit", "default" and "floor"; any other is a tuned LangGraph
@@ -178,9 +177,6 @@ def report(steps: int, folder: Path) -> Iterator[str]:
     lengths = (f"{steps:,} steps", f"{10 * steps:,} steps")
     yield "\n" + heading("The kit's growth", *lengths, "Ratio", "Target", "Reached")
     yield from growth(steps, folder)
-    yield "\n" + heading("Widget", "The kernel answers in", "Target", "Reached")
-    for name, found in race(widgets.TRIALS).items():
-        yield row(name, figure(found, " ms", 1000), "100 ms", verdict(found.value < 0.1))
     yield f"\nMedians of {ROUNDS} runs, or of the number in square brackets. {machine()}"
 
 
