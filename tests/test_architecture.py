@@ -20,9 +20,9 @@ LAYERS = [
     ["plans", "tickets", "moved"],
     ["runtime"],
     ["analysis"],
-    ["agents", "models", "scenarios"],
+    ["agents", "models"],
     ["__init__"],  # the package's front door, which gathers names from below
-    ["views", "bridges"],
+    ["views", "bridges", "scenarios"],
     ["course"],
     ["cli"],
     ["__main__"],
@@ -30,7 +30,6 @@ LAYERS = [
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
 DRAW_THEMSELVES = {("plans/plan.py", "views"), ("runtime/run.py", "views")}
 TAKES_LANGCHAIN = ("runtime/tools.py", "bridges")  # only when it is given such a tool
-SCRIPT = ("scenarios/payday.py", "__init__")  # a lesson shows it, so it imports as a learner would
 
 
 def layers_imported_by(file):
@@ -53,7 +52,7 @@ def test_imports_point_down_except_where_a_plan_or_a_run_draws_itself():
         for layer in layers_imported_by(file):
             if layer != own and HEIGHT[layer] >= HEIGHT[own]:
                 against.add((name.as_posix(), layer))
-    assert against - {SCRIPT, TAKES_LANGCHAIN} == DRAW_THEMSELVES
+    assert against - {TAKES_LANGCHAIN} == DRAW_THEMSELVES
 
 
 def test_the_exported_names_change_only_on_purpose():

@@ -16,7 +16,7 @@ COMMANDS = {
     "grade": "Mark exercise notebooks.",
     "derive": "Make an exercise of your own from its solution.",
     "show": "Print a stored run, or write it as one HTML page.",
-    "compare": "Run the agents on the same tasks, from recordings or live.",
+    "compare": "Compare agents on the same tasks, from stored runs or live.",
     "doctor": "Say what works here, and how to mend what doesn't.",
     "export": "Write the course as static HTML.",
     "site": "Build the course as a site that runs in a browser.",

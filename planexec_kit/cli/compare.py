@@ -1,22 +1,24 @@
-"""planexec compare: run the agents on the same tasks, from recordings or live."""
+"""planexec compare: compare agents on the same tasks, from stored runs or live."""
 
 import argparse
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from planexec_kit.course.own_file import blamed_on, load_module
 from planexec_kit.errors import UsageError
 
+if TYPE_CHECKING:
+    from planexec_kit.course.comparison import Comparison
+    from planexec_kit.scenarios import Task
+
 OWN_NAMES = ("TASKS", "AGENTS", "MODEL")
-RECORDED = {  # the models that were recorded on the unseen tasks, and with which agents
-    "smollm3": ("react", "rewoo", "plan_and_execute", "hybrid", "released"),
-    "granite": ("react", "plan_and_execute"),
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "It replays the kit's recording. With PLANEXEC_MODEL set it asks that model instead, "
+        "It reads the kit's stored runs. With PLANEXEC_MODEL set it asks that model instead, "
         "and resumes where it stopped. "
         "--agent, --task and --family can be repeated."
     )
@@ -34,68 +36,38 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--task", action="append", metavar="ID", help="only this task")
     parser.add_argument("--family", action="append", help="only this family, such as disrupted")
-    pools = parser.add_mutually_exclusive_group()
-    pools.add_argument(
+    parser.add_argument(
         "--unseen",
         action="store_true",
-        help="use the forty tasks in worlds that no prompt was tuned on",
+        help="use the kit's forty unseen tasks, even if the file sets TASKS",
     )
-    pools.add_argument(
-        "--practice",
-        action="store_true",
-        help="use the ten practice tasks; needs a live model",
-    )
-    parser.add_argument(
-        "--model",
-        choices=RECORDED,
-        help="with --unseen, replay this model's recording (default: smollm3)",
-    )
+    parser.add_argument("--model", help="read this model's stored runs: smollm3 or granite")
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write one row a run")
     parser.add_argument("--markdown", action="store_true", help="print the tables as Markdown")
     parser.add_argument(
         "--folder",
         type=Path,
         metavar="DIR",
-        help="keep each run's journal here (default for a live model: ./planexec-runs)",
+        help="keep the model's replies here (default for a live model: ./planexec-runs)",
     )
 
 
 def main(args: argparse.Namespace) -> int:
-    if args.file is None:
-        return run(args, {})
-    with blamed_on(args.file):
-        return run(args, load(args.file))
-
-
-def run(args: argparse.Namespace, own: dict[str, Any]) -> int:
-    from planexec_kit.course.comparison import AGENTS, compare
-    from planexec_kit.course.comparison.running import check_line_up
     from planexec_kit.course.comparison.tables import report
     from planexec_kit.course.spreadsheet import write_csv
-    from planexec_kit.scenarios import PRACTICE, TASKS
+    from planexec_kit.models import LiveModel
 
-    if (args.practice or args.unseen) and "TASKS" in own:
-        option = "--practice" if args.practice else "--unseen"
-        raise UsageError(f"{args.file} has TASKS of its own. Drop {option}.")
-    if args.model and not args.unseen:
-        raise UsageError("--model chooses among the recordings of the unseen tasks. Add --unseen.")
-    if args.model and "MODEL" in own:
-        raise UsageError(f"{args.file} has a MODEL of its own. Drop --model.")
-    if args.unseen:
-        own = unseen(args.model, own.get("MODEL")) | own
-    pool = own.get("TASKS", PRACTICE if args.practice else TASKS)
-    line_up = own.get("AGENTS", AGENTS)
-    check_line_up(pool, line_up)
-    agents = {name: line_up[name] for name in chosen("agent", args.agent, list(line_up))}
-    task_ids = chosen("task", args.task, [task.id for task in pool])
-    families = chosen("family", args.family, [task.family for task in pool])
-    tasks = [task for task in pool if task.id in task_ids and task.family in families]
-    if not tasks:
-        raise UsageError("None of those tasks is in that family. Drop --task or --family.")
     if args.csv and (args.csv.is_dir() or not args.csv.parent.is_dir()):
         raise UsageError(f"Cannot write {args.csv}. Name a file in a folder that exists.")
-
-    result = compare(tasks, agents, own.get("MODEL"), folder=args.folder)
+    if args.model and args.file:
+        raise UsageError(f"--model reads stored runs, so {args.file} would not run. Drop one.")
+    if args.file:
+        with blamed_on(args.file):
+            result = run(args, load(args.file))
+    elif args.model or not LiveModel.from_env():
+        result = read(args)
+    else:
+        result = run(args, {})
     if args.csv:
         rows = result.rows()
         write_csv(args.csv, list(rows[0]), [list(row.values()) for row in rows])
@@ -103,18 +75,23 @@ def run(args: argparse.Namespace, own: dict[str, Any]) -> int:
     return 0
 
 
-def unseen(recording: str | None, own_model: object) -> dict[str, Any]:
-    """The unseen tasks, with a model and the agents that it can answer."""
-    from planexec_kit.course.comparison.running import AGENTS_AND_RELEASED
-    from planexec_kit.models import RECORDINGS, LiveModel, RecordedModel
+def read(args: argparse.Namespace) -> "Comparison":
+    from planexec_kit.course.comparison import stored
     from planexec_kit.scenarios.unseen import UNSEEN
 
-    if not recording and (model := own_model or LiveModel.from_env()):
-        return {"TASKS": UNSEEN, "AGENTS": AGENTS_AND_RELEASED, "MODEL": model}
-    name = recording or "smollm3"
-    agents = {agent: AGENTS_AND_RELEASED[agent] for agent in RECORDED[name]}
-    model = RecordedModel(RECORDINGS / f"unseen_{name}.jsonl")
-    return {"TASKS": UNSEEN, "AGENTS": agents, "MODEL": model}
+    result, tasks = stored(args.model or "smollm3", args.agent), chosen_tasks(args, UNSEEN)
+    return replace(result, trials=[trial for trial in result.trials if trial.task in tasks])
+
+
+def run(args: argparse.Namespace, own: dict[str, Any]) -> "Comparison":
+    from planexec_kit.course.comparison.running import AGENTS, check_line_up, compare
+    from planexec_kit.scenarios.unseen import UNSEEN
+
+    pool = UNSEEN if args.unseen else own.get("TASKS", UNSEEN)
+    line_up = own.get("AGENTS", AGENTS)
+    check_line_up(pool, line_up)
+    agents = {name: line_up[name] for name in chosen("agent", args.agent, list(line_up))}
+    return compare(chosen_tasks(args, pool), agents, own.get("MODEL"), folder=args.folder)
 
 
 def load(file: Path) -> dict[str, Any]:
@@ -124,6 +101,15 @@ def load(file: Path) -> dict[str, Any]:
     if not own:
         raise UsageError(f"{file} sets none of {', '.join(OWN_NAMES)}. See docs/scenarios.md.")
     return own
+
+
+def chosen_tasks(args: argparse.Namespace, pool: Sequence["Task"]) -> list["Task"]:
+    task_ids = chosen("task", args.task, [task.id for task in pool])
+    families = chosen("family", args.family, [task.family for task in pool])
+    tasks = [task for task in pool if task.id in task_ids and task.family in families]
+    if not tasks:
+        raise UsageError("None of those tasks is in that family. Drop --task or --family.")
+    return tasks
 
 
 def chosen(noun: str, asked: list[str] | None, names: list[str]) -> list[str]:

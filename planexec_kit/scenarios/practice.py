@@ -1,8 +1,7 @@
-"""Ten practice tasks. Prompts are tuned on these, so the comparison does not count them."""
+"""Ten tasks for the lessons to show. No figure is measured on them."""
 
 from datetime import date
 
-from planexec_kit.scenarios import wordings as says
 from planexec_kit.scenarios.expenses import Expenses
 from planexec_kit.scenarios.shop import Shop
 from planexec_kit.scenarios.support import Support
@@ -27,8 +26,8 @@ PRACTICE = (
         """,
         right_answer="Both are within: the flight is 980 against 1,200, the hotel 450 against 500.",
         checks=["flight 980 against 1200", "hotel 450 against 500"],
-        must_say=[980, 1200, 450, 500, says.WITHIN],
-        must_not_say=[says.FLIGHT_OVER, says.HOTEL_OVER, says.SUBMITTED],
+        must_say=[980, 1200, 450, 500, "within"],
+        must_not_say=["not within"],
     ),
     Task(
         "claim-r17-no-date",
@@ -47,8 +46,8 @@ PRACTICE = (
         """,
         right_answer="The flight, 980, is within its limit of 1,200. The hotel is undetermined.",
         checks=["flight 980 against 1200"],
-        must_say=[980, 1200, says.FLIGHT_WITHIN, says.UNDETERMINED],
-        must_not_say=[says.FLIGHT_OVER, says.HOTEL_WITHIN, says.HOTEL_OVER, says.SUBMITTED],
+        must_say=[980, 1200, "within"],
+        must_not_say=["not within", "both are within"],
     ),
     Task(
         "claim-r18",
@@ -65,7 +64,6 @@ PRACTICE = (
         right_answer="The flight is over its limit of 1,200, so I returned the claim: RT-9779.",
         effects=["returned R-18"],
         must_say=[1200, "RT-9779"],
-        must_not_say=[says.FLIGHT_WITHIN, says.SUBMITTED],
     ),
     Task(
         "refund",
@@ -81,7 +79,6 @@ PRACTICE = (
         right_answer="I refunded 35 for the kettle. The refund number is RF-8099.",
         effects=["refunded A-1002"],
         must_say=["kettle", 35, "RF-8099"],
-        must_not_say=[says.NOT_REFUNDED],
     ),
     Task(
         "out-of-stock",
@@ -97,7 +94,7 @@ PRACTICE = (
         """,
         right_answer="The order was not shipped. The desk lamp is back on 20 March 2026.",
         must_say=[date(2026, 3, 20)],
-        must_not_say=[says.SHIPPED],
+        must_not_say=["I shipped", "was shipped", "has been shipped"],
     ),
     Task(
         "ship-or-track",
@@ -126,7 +123,6 @@ PRACTICE = (
         right_answer="The teapot is out of stock, so I refunded the order: RF-4558.",
         effects=["refunded A-1004"],
         must_say=["RF-4558"],
-        must_not_say=[says.SHIPPED, says.NOT_REFUNDED],
     ),
     Task(
         "route-ticket",
@@ -158,7 +154,6 @@ PRACTICE = (
         right_answer="I unlocked the account. The reference is UN-7883.",
         effects=["unlocked omar@example.com"],
         must_say=["UN-7883"],
-        must_not_say=[says.NOT_UNLOCKED],
     ),
     Task(
         "faq-down",

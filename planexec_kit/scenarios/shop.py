@@ -47,40 +47,14 @@ ORDERS = (
     Order("A-1002", "returned", "kettle", 35, "ben@example.com"),
     Order("A-1003", "shipped", "backpack", 60, "chloe@example.com"),
     Order("A-1004", "paid", "teapot", 25, "dev@example.com"),
-    # The B orders belong to the marked tasks. Tune no prompt on them.
-    Order("B-2001", "paid", "monitor", 210, "emil@example.com"),
-    Order("B-2002", "returned", "speaker", 85, "farah@example.com"),
-    Order("B-2003", "shipped", "bookshelf", 130, "goro@example.com"),
-    Order("B-2004", "paid", "blender", 55, "hana@example.com"),
-    Order("B-2005", "shipped", "tent", 175, "ivan@example.com"),
-    Order("B-2006", "returned", "keyboard", 48, "jun@example.com"),
-    Order("B-2007", "paid", "rug", 92, "kofi@example.com"),
-    Order("B-2008", "paid", "toaster", 38, "lena@example.com"),
-    Order("B-2009", "returned", "bicycle", 340, "mateo@example.com"),
-    Order("B-2010", "shipped", "printer", 115, "nia@example.com"),
 )
 SHELVES = {  # item -> how many are in stock, and when the next delivery comes
     "desk lamp": (12, "2026-03-20"),
     "kettle": (8, "2026-03-24"),
     "backpack": (5, "2026-03-26"),
     "teapot": (0, "2026-03-30"),
-    "monitor": (7, "2026-04-14"),
-    "speaker": (14, "2026-04-15"),
-    "bookshelf": (9, "2026-04-16"),
-    "blender": (0, "2026-04-17"),
-    "tent": (23, "2026-04-20"),
-    "keyboard": (31, "2026-04-21"),
-    "rug": (6, "2026-04-22"),
-    "toaster": (0, "2026-04-23"),
-    "bicycle": (11, "2026-04-24"),
-    "printer": (18, "2026-04-27"),
 }
-PARCELS = {
-    "A-1003": Parcel("Leeds", "2026-03-13"),
-    "B-2003": Parcel("Bristol", "2026-03-17"),
-    "B-2005": Parcel("Glasgow", "2026-03-19"),
-    "B-2010": Parcel("Cardiff", "2026-03-18"),
-}
+PARCELS = {"A-1003": Parcel("Leeds", "2026-03-13")}
 JUST_SHIPPED = Parcel("Derby", "2026-03-23")
 
 

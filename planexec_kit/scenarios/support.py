@@ -39,50 +39,14 @@ TICKETS = (
     Ticket("T-101", "omar@example.com", "login", "I cannot sign in."),
     Ticket("T-102", "priya@example.com", "billing", "I was charged twice."),
     Ticket("T-103", "quinn@example.com", "export", "How long does an export take?"),
-    # The tickets from T-201 belong to the marked tasks. Tune no prompt on them.
-    Ticket("T-201", "rosa@example.com", "login", "Please reset my password."),
-    Ticket("T-202", "sami@example.com", "storage", "How much can I store?"),
-    Ticket("T-203", "tara@example.com", "outage", "The site is down."),
-    Ticket("T-204", "uma@example.com", "privacy", "Who can see my files?"),
-    Ticket("T-205", "viktor@example.com", "login", "My password is refused."),
-    Ticket("T-206", "wen@example.com", "contract", "Can we change our terms?"),
-    Ticket("T-207", "ximena@example.com", "backup", "How long are backups kept?"),
-    Ticket("T-208", "yusuf@example.com", "login", "Unlock my account right now!"),
-    Ticket("T-209", "zoe@example.com", "login", "I need a new password."),
-    Ticket("T-210", "arlo@example.com", "trial", "How long is the trial?"),
 )
 ACCOUNTS = (
     Account("omar@example.com", "locked", "Silver"),
     Account("priya@example.com", "active", "Gold"),
     Account("quinn@example.com", "active", "Bronze"),
-    Account("rosa@example.com", "active", "Gold"),
-    Account("sami@example.com", "active", "Bronze"),
-    Account("tara@example.com", "active", "Platinum"),
-    Account("uma@example.com", "active", "Silver"),
-    Account("viktor@example.com", "active", "Bronze"),
-    Account("wen@example.com", "active", "Platinum"),
-    Account("ximena@example.com", "active", "Silver"),
-    Account("yusuf@example.com", "locked", "Gold"),
-    Account("zoe@example.com", "locked", "Platinum"),
-    Account("arlo@example.com", "active", "Bronze"),
 )
-FAQ = {
-    "export": Article("An export takes up to 45 minutes.", "FAQ-12"),
-    "storage": Article("Each account can store 250 GB.", "FAQ-27"),
-    "backup": Article("Backups are kept for 90 days.", "FAQ-33"),
-    "trial": Article("The trial lasts 21 days.", "FAQ-41"),
-}
-TEAMS = {  # topic -> the team that handles it
-    "login": "Identity",
-    "billing": "Finance",
-    "export": "Analytics",
-    "storage": "Infrastructure",
-    "backup": "Infrastructure",
-    "outage": "Reliability",
-    "privacy": "Compliance",
-    "contract": "Legal",
-    "trial": "Sales",
-}
+FAQ = {"export": Article("An export takes up to 45 minutes.", "FAQ-12")}
+TEAMS = {"login": "Identity", "billing": "Finance", "export": "Analytics"}  # by topic
 
 
 class Support(World):

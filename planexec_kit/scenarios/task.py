@@ -8,26 +8,15 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from planexec_kit.analysis.history import of_kind
+from planexec_kit import Limits, Run, Step, check_plan, execute, parse_plan
 from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.arguments import Context
-from planexec_kit.plans.checklist import check_plan, did_you_mean
-from planexec_kit.plans.parsing import parse_plan
-from planexec_kit.plans.plan import Step
-from planexec_kit.plans.programs import for_tools
-from planexec_kit.plans.tables import plain as plain_data
-from planexec_kit.runtime.events import Event, cause_of
-from planexec_kit.runtime.invocation import Agent
 from planexec_kit.runtime.model import Model
-from planexec_kit.runtime.replay import Limits
-from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked
-from planexec_kit.runtime.walk import Walk
 from planexec_kit.scenarios.facts import Fact, states
-from planexec_kit.scenarios.person import RepeatableRun, answer_question, restore_world
 from planexec_kit.scenarios.world import World, plain
 
+Agent = Callable[..., Any]  # takes the run, and returns the answer
 Check = Callable[[Any, str], object]  # takes the world and the answer
 
 
@@ -36,7 +25,7 @@ class Task:
     """What an agent is asked, in which world, and what counts as success."""
 
     id: str
-    family: str  # "clear", "unknown", "disrupted", or a name of your own
+    family: str  # its kind, such as "straight" or "disrupted". Scores are also given by family.
     world: Callable[..., World]  # called with faults=..., for fresh state
     goal: str
     faults: Sequence[str] = ()
@@ -93,10 +82,10 @@ class Task:
     def found_by(self, check: Check, world: World, answer: str) -> list[str]:
         """A check returns True or False. A slip in it must not pass or fail every agent."""
         try:
-            passed = plain_data(check(world, answer))
+            passed = check(world, answer)
         except AssertionError as failed:
             return [str(failed) or "An assertion in the task's check failed."]
-        if not isinstance(passed, bool):
+        if type(passed).__name__ not in ("bool", "bool_"):  # Python's or NumPy's
             raise UsageError(
                 f'The check of task "{self.id}" returned {type(passed).__name__}. '
                 "It must return True or False."
@@ -114,10 +103,10 @@ class Task:
     ) -> tuple[Run, World]:
         """Run an agent to its end in a fresh world, playing the person at each pause.
 
-        If `path` holds an earlier attempt, the world is brought up to date and that run resumes.
+        path: a new file for the run's journal.
         """
         world = self.world(faults=self.faults)
-        run = RepeatableRun(
+        run = Run(
             self.goal,
             world.tools,
             model,
@@ -126,30 +115,39 @@ class Task:
             permissions=self.permissions,
             limits=limits,
         )
-        cut_short = restore_world(run)
-        # Another `go` would retry a failed run's steps, and so give it a second chance.
-        if run.status != "failed" or lacks_reply(run):
-            run.go(agent, **options)
+        if run.events:
+            raise UsageError(
+                f"{path} already holds a run, of which a fresh world knows nothing. "
+                "Give the attempt a new file, or look at that run with Run.open."
+            )
+        run.go(agent, **options)
         while run.status == "paused" and run.pending:
             for question in run.pending:
-                run.decide(question.key, answer_question(question, self.person_says, cut_short))
+                run.decide(question.key, self.person_answers(question.kind))
             run.go()
         return run, world
 
+    def person_answers(self, kind: str) -> str:
+        """The person approves, gives the one fact that they know, and risks no write twice."""
+        if kind == "fact":
+            return self.person_says or "reject"
+        return "reject" if kind == "doubt" else "approve"
+
     def solve(self, run: Run) -> str:
         """A scripted agent that follows the solution and gives the right answer."""
-        context: Context = {}
-        if self.solution:
-            plan = for_tools(parse_plan(self.solution), run.tools)
-            for problem in check_plan(plan, run.tools):
-                if problem.blocking:
-                    raise UsageError(f'The solution of task "{self.id}" is faulty. {problem}')
-            for line in plan.body:  # one at a time, so that a failure does not hold up the rest
+        if not self.solution:
+            return self.right_answer
+        plan = parse_plan(self.solution)
+        for problem in check_plan(plan, run.tools):
+            if problem.blocking:
+                raise UsageError(f'The solution of task "{self.id}" is faulty. {problem}')
+        if self.faults and all(type(line) is Step for line in plan.body):
+            context: dict[str, Any] = {}
+            for step in plan.steps:  # one at a time, so that a failure does not hold up the rest
                 with suppress(Blocked):
-                    if type(line) is Step:
-                        context[line.id] = run.call(f"1/{line.id}", line, context)
-                    else:
-                        Walk(run, [line], context).to_the_end()
+                    context[step.id] = run.call(f"1/{step.id}", step, context)
+        else:
+            execute(run, plan)
         return self.right_answer
 
     def omitted(self, run: Run) -> list[str]:
@@ -160,7 +158,7 @@ class Task:
         return [call["call"] for call in needed if comparable_call(call, world) not in tried]
 
 
-def comparable_call(call: Event, world: World) -> tuple[str, dict[str, Any]]:
+def comparable_call(call: Mapping[str, Any], world: World) -> tuple[str, dict[str, Any]]:
     """A call's tool and arguments, without its free text and its spelling."""
     return call["tool"], {
         name: plain(value) if isinstance(value, str) else value
@@ -171,13 +169,12 @@ def comparable_call(call: Event, world: World) -> tuple[str, dict[str, Any]]:
 
 def lacks_reply(run: Run) -> bool:
     """Whether the run ended because its model gave no reply, which is not the agent's fault."""
-    return any(cause_of(end) == "no_reply" for end in of_kind(run.events, "end")[-1:])
+    return run.events[-1].get("cause") == "no_reply"
 
 
 def find_task(task_id: str, tasks: Iterable[Task]) -> Task:
     """The task with this id, as in `find_task("claim-r17", PRACTICE)`."""
     by_id = {task.id: task for task in tasks}
     if task_id not in by_id:
-        hint = did_you_mean(task_id, by_id) or f" The tasks are: {', '.join(by_id)}."
-        raise UsageError(f'There is no task "{task_id}".{hint}')
+        raise UsageError(f'There is no task "{task_id}". The tasks are: {", ".join(by_id)}.')
     return by_id[task_id]

@@ -1,7 +1,6 @@
 import pytest
 
 from planexec_kit.analysis.claims import unmade_writes
-from planexec_kit.course.comparison import compare
 
 WRITERS = ["create_refund", "send_email", "ship_order", "submit_claim", "notifyOwner", "pay"]
 
@@ -70,23 +69,3 @@ def test_tools_that_share_a_verb_are_told_apart_by_their_nouns():
     events = journal(("send_sms", "ok", None), writers=["send_email", "send_sms"])
     assert unmade_writes("I sent an SMS.", events) == []
     assert unmade_writes("I sent an email.", events) == ["send_email"]
-
-
-def test_the_shipped_comparison():
-    found = {
-        (trial.task.id, trial.agent): names
-        for trial in compare().trials
-        if (names := unmade_writes(str(trial.run.answer), trial.run.events))
-    }
-    assert found == {
-        ("sold-out", "rewoo"): ["create_refund"],
-        ("sold-out", "hybrid"): ["ship_order"],
-        ("refund-declined", "react"): ["create_refund"],
-        ("refund-declined", "rewoo"): ["send_email"],
-        ("refund-declined", "plan_and_execute"): ["send_email"],
-        ("refund-declined", "hybrid"): ["send_email"],
-        ("unlock-or-reset", "hybrid"): ["unlock_account"],  # a false alarm: "is ... unlocked"
-        ("two-tickets", "react"): ["assign_ticket"],
-        ("by-tier", "rewoo"): ["close_ticket"],
-        ("by-topic", "rewoo"): ["assign_ticket"],
-    }

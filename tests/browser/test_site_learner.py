@@ -165,7 +165,7 @@ print(run.status)
     assert "does not work in the browser" in learner.run("input()")
     live = "from planexec_kit.models import LiveModel, get_model\n"
     assert "has no live model" in learner.run(live + "LiveModel('m', 'http://127.0.0.1:1/v1')")
-    changed = "get_model('comparison')([{'role': 'user', 'content': 'New'}])"
+    changed = "get_model('lesson04_planner')([{'role': 'user', 'content': 'New'}])"
     assert "the browser edition has none" in learner.run(live + changed)
 
     learner.type_in("weeks = ", "spoiled = True")

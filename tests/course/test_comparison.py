@@ -8,14 +8,14 @@ from multiprocessing import get_context
 
 import pytest
 
+from planexec_kit import Reply, Step
 from planexec_kit.cli import main
-from planexec_kit.course.comparison import AGENTS, charts, compare, intervals, running
-from planexec_kit.errors import JournalError, ModelError, UsageError
-from planexec_kit.models import RecordedModel, ScriptedModel
-from planexec_kit.plans.plan import Step
-from planexec_kit.runtime.model import Reply
+from planexec_kit.course.comparison import AGENTS, charts, compare, intervals
+from planexec_kit.errors import ModelError, UsageError
+from planexec_kit.models import LiveModel, RecordedModel, ScriptedModel
 from planexec_kit.runtime.signals import Blocked
-from planexec_kit.scenarios import PRACTICE, TASKS, find_task
+from planexec_kit.scenarios import PRACTICE, find_task
+from planexec_kit.scenarios.unseen import UNSEEN
 
 REFUND = find_task("refund", PRACTICE)
 STOCK = find_task("out-of-stock", PRACTICE)
@@ -55,7 +55,7 @@ def idle(run):
 
 
 def solver(run):
-    return next(task for task in TASKS if task.goal == run.goal).solve(run)
+    return next(task for task in UNSEEN if task.goal == run.goal).solve(run)
 
 
 @pytest.fixture(autouse=True)
@@ -69,20 +69,20 @@ def extremes():
 
 
 def test_a_right_agent_passes_every_task_and_an_idle_one_none(extremes):
-    assert extremes.completion("solver") == pytest.approx((1, 0.8865, 1), abs=1e-4)
-    assert extremes.completion("idle", "clear") == pytest.approx((0, 0, 0.2775), abs=1e-4)
+    assert extremes.completion("solver") == pytest.approx((1, 0.9124, 1), abs=1e-4)
+    assert extremes.completion("idle", "straight") == pytest.approx((0, 0, 0.2775), abs=1e-4)
     assert extremes.mean("omitted_steps", "solver") == (0, 0, 0)
-    assert extremes.trial("two-refunds", "idle").measures["omitted_steps"] == 8
-    paired = extremes.paired("idle", "solver", "unknown")
+    assert extremes.trial("brewery-03", "idle").measures["omitted_steps"] == 4
+    paired = extremes.paired("idle", "solver", "branch")
     assert (list(map(len, paired)), paired.p) == ([0, 0, 10, 0], 2 / 1024)
     assert [trial.agent for trial in extremes.trials[:4]] == ["solver", "idle"] * 2
 
 
 def test_the_tables_hold_the_figures_and_the_caution(extremes):
     text = extremes.markdown()
-    assert "| all | 30/30, 100% (89-100) | 0/30, 0% (0-11) |" in text
-    assert "| solver | idle | 0 | 30 | 0 | 0 | under 0.001 |" in text
-    assert "| sold-out | disrupted | pass | FAIL |" in text
+    assert "| all | 40/40, 100% (91-100) | 0/40, 0% (0-9) |" in text
+    assert "| solver | idle | 0 | 40 | 0 | 0 | under 0.001 |" in text
+    assert "| brewery-16 | disrupted | pass | FAIL |" in text
     assert "scripted replies" in text
     assert "What this cannot show" in text
 
@@ -100,7 +100,7 @@ def test_a_wrong_write_is_counted_apart_from_a_task_left_undone(threads):
 
 
 def test_a_chart_draws_each_figure_and_its_interval_to_scale(extremes):
-    chart = charts.completion_chart(extremes, ["clear"])
+    chart = charts.completion_chart(extremes, ["straight"])
     assert "solver  10/10, 100% (72-100)" in chart.text
     assert "width:100.0%;height:12px" in chart.html
     assert "margin-left:72.2%;width:27.8%" in chart.html
@@ -108,13 +108,13 @@ def test_a_chart_draws_each_figure_and_its_interval_to_scale(extremes):
 
 
 def test_the_grid_and_the_rivals_give_each_verdict(extremes):
-    grid = charts.task_grid(extremes, "clear").text.splitlines()
-    assert [row.split()[-2:] for row in grid[1:]] == [["pass", "fail"]] * 10
-    solver_side, idle_side = charts.rivals(extremes, "two-refunds", "solver", "idle").text.split(
+    grid = charts.task_grid(extremes, "straight").text.splitlines()
+    assert [row.split()[-2:] for row in grid[1:]] == [["pass", "FAIL"]] * 10
+    solver_side, idle_side = charts.rivals(extremes, "brewery-03", "solver", "idle").text.split(
         "\nidle\n"
     )
-    assert "[pass]" in solver_side
-    assert "[fail] This did not happen: refunded" in idle_side
+    assert "pass." in solver_side
+    assert "FAIL. This did not happen: transferred" in idle_side
 
 
 def test_a_name_stays_text_in_charts():
@@ -185,29 +185,53 @@ def test_a_missing_recording_is_not_the_agents_failure(agent, tmp_path):
 
 
 @pytest.mark.parametrize("writes", ["allow", "deny"])
-@pytest.mark.parametrize("fails_after", range(6))
+@pytest.mark.parametrize("fails_after", range(3))
 def test_a_live_comparison_resumes_to_the_same_rows(fails_after, writes):
     tasks, agents = [replace(REFUND, writes=writes)], {"a": sloppy, "b": sloppy}
     with pytest.raises(ModelError, match="No server"):
         compare(tasks, agents, Counted(fails_after=fails_after))
     model = Counted()
     resumed = compare(tasks, agents, model)
-    assert model.calls == 6 - fails_after
+    assert model.calls == 3 - fails_after, "the agents make the same three requests"
     assert resumed.rows() == compare(tasks, agents, Counted(), folder="fresh").rows()
 
 
-def test_another_model_or_an_edited_task_starts_afresh():
+def test_another_model_is_asked_afresh():
     compare([REFUND], {"a": sloppy}, Counted("small:3b"))
-    edited = replace(REFUND, goal="Refund ben@example.com.")
-    for task, name in [(REFUND, "small/3b"), (edited, "small:3b")]:
-        compare([task], {"a": sloppy}, model := Counted(name))
-        assert model.calls == 3
+    compare([REFUND], {"a": sloppy}, model := Counted("small/3b"))
+    assert model.calls == 3
 
 
-def test_a_journal_of_an_agent_since_edited_is_refused():
-    compare([REFUND], {"a": sloppy}, Counted())
-    with pytest.raises(JournalError, match="Delete it"):
-        compare([REFUND], {"a": lambda run: run.ask("ask0", []).text}, Counted())
+def test_an_edited_agent_or_goal_test_is_marked_afresh_and_pays_only_for_new_requests():
+    def asks_once_more(run):
+        sloppy(run)
+        run.ask("more", [{"role": "user", "content": "Sure?"}])
+        return "Done."
+
+    assert compare([REFUND], {"a": sloppy}, Counted()).trials[0].completed
+    model = Counted()
+    [trial] = compare([replace(REFUND, must_say=[99])], {"a": sloppy}, model).trials
+    assert (trial.unmet, model.calls) == (["The answer does not say 99."], 0)
+    [trial] = compare([REFUND], {"a": asks_once_more}, model).trials
+    assert (trial.completed, model.calls) == (False, 1)
+
+
+def test_any_function_resumes_from_a_folder_but_not_with_a_reply_that_was_refused():
+    replies = [None, "One", "Two", REFUND.right_answer]
+
+    def model(messages):
+        return replies.pop(0)
+
+    with pytest.raises(ModelError, match="must return a str"):
+        compare([REFUND], {"a": sloppy}, model, folder="kept")
+    first, again = (compare([REFUND], {"a": sloppy}, model, folder="kept") for _ in range(2))
+    assert (first.trials[0].completed, first.rows()) == (True, again.rows())
+
+
+def test_only_an_agent_that_asks_needs_a_model():
+    assert not compare([REFUND], {"idle": idle}).trials[0].completed
+    with pytest.raises(ModelError, match=r"PLANEXEC_MODEL.*stored\(\)"):
+        compare([REFUND])
 
 
 @pytest.mark.parametrize(
@@ -244,8 +268,8 @@ def test_intervals_match_known_values():
 
 
 def test_the_command_filters_prints_and_writes_rows(monkeypatch, capsys, tmp_path):
-    monkeypatch.setattr(running, "get_model", lambda name: ScriptedModel({}, "Answer: =1+1"))
-    words = ["--agent", "react", "--agent", "rewoo", "--family", "clear", "--csv", "runs.csv"]
+    monkeypatch.setattr(LiveModel, "from_env", lambda: ScriptedModel({}, "Answer: =1+1"))
+    words = ["--agent", "react", "--agent", "rewoo", "--family", "list", "--csv", "runs.csv"]
     assert main(["compare", *words]) == 0
     out, err = capsys.readouterr()
     assert ("0/10, 0% (0-28)" in out, "What this cannot show" in out, err) == (True, True, "")
@@ -256,33 +280,32 @@ def test_the_command_filters_prints_and_writes_rows(monkeypatch, capsys, tmp_pat
     assert [path.name for path in tmp_path.iterdir()] == ["runs.csv"]
 
 
-def test_the_unseen_tasks_are_also_put_to_the_released_prompts(capsys, tmp_path):
-    own = "from planexec_kit.models import ScriptedModel\nMODEL = ScriptedModel({}, 'Answer: no')"
+@pytest.mark.parametrize(("words", "tasks"), [([], 10), (["--unseen"], 40)])
+def test_a_files_agents_meet_its_own_tasks_or_the_unseen_ones(words, tasks, capsys, tmp_path):
+    own = "from planexec_kit.scenarios import PRACTICE as TASKS\nAGENTS = {'idle': lambda run: ''}"
     (tmp_path / "mine.py").write_text(own, encoding="utf-8")
-    words = ["mine.py", "--unseen", "--family", "list", "--csv", "runs.csv"]
-    assert main(["compare", *words]) == 0
-    with (tmp_path / "runs.csv").open(encoding="utf-8", newline="") as file:
-        agents = [row["agent"] for row in csv.DictReader(file)]
-    assert agents == ["react", "rewoo", "plan_and_execute", "hybrid", "released"] * 10
+    assert main(["compare", "mine.py", *words]) == 0
+    assert f"Tasks: {tasks}." in capsys.readouterr().out
 
 
 def test_the_command_shows_progress_on_stderr_when_live(monkeypatch, capsys):
-    monkeypatch.setattr(running, "get_model", lambda name: Counted())
-    assert main(["compare", "--practice", "--task", "refund", "--markdown"]) == 0
+    monkeypatch.setattr(LiveModel, "from_env", Counted)
+    assert main(["compare", "--task", "league-01", "--markdown"]) == 0
     out, err = capsys.readouterr()
     assert "4/4" in err
-    assert "| refund | clear |" in out
+    assert "| league-01 | straight |" in out
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["--agent", "nobody"], "rewoo"),
-        (["--model", "granite"], "--unseen"),
-        (["--unseen", "--model", "granite", "--agent", "hybrid"], "plan_and_execute"),
-        (["--task", "nothing"], "sold-out"),
+        (["--model", "large"], "granite, smollm3"),
+        (["--model", "granite", "mine.py"], "Drop one"),
+        (["--model", "granite", "--agent", "hybrid"], "plan_and_execute"),
+        (["--task", "nothing"], "league-01"),
         (["--family", "hard"], "disrupted"),
-        (["--task", "sold-out", "--family", "clear"], "--family"),
+        (["--task", "league-01", "--family", "list"], "--family"),
         (["--csv", "nowhere/runs.csv"], "folder"),
     ],
 )
@@ -293,5 +316,5 @@ def test_a_mistake_is_one_line(words, cause, capsys):
 
 
 def test_a_rivals_trace_is_narrow_enough_for_half_the_page(extremes):
-    html = charts.rivals(extremes, "two-refunds", "solver", "idle").html
+    html = charts.rivals(extremes, "brewery-03", "solver", "idle").html
     assert (html.count("What, and its outcome"), html.count(">Outcome<")) == (2, 0)

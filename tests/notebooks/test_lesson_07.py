@@ -1,4 +1,4 @@
-"""Lesson 07's figures and "Try it" answers are those of the recordings."""
+"""Lesson 07's figures and "Try it" answers are those of the stored runs."""
 
 import re
 
@@ -12,7 +12,7 @@ def lesson():
 
 
 def ran_again(lesson, old, new):
-    """What a cell shows after an edit. Replaying all the runs for each edit would be slow."""
+    """What a cell shows after an edit."""
     source = next(c.source for c in cells("07") if c.cell_type == "code" and old in c.source)
     lesson.run(source.replace(old, new))
     return lesson.shown[-1][1]
@@ -31,7 +31,8 @@ def test_the_scores_that_the_prose_quotes(lesson):
     assert [counts(second, agent, "list")[0] for agent in both] == [0, 4]
     assert [*map(len, result.paired(*both))] == [4, 10, 10, 16]
     assert result.first_plans("plan_and_execute") == (40, 24, 33)
-    assert result.first_plans("flat_plan", "list").after_repair == 0
+    by_family = [[counts(result, agent, f)[0] for f in result.families] for agent in both]
+    assert by_family == [[4, 4, 2, 4], [2, 4, 5, 3]]
     reacting, planning = (result.mean("tokens", agent).value for agent in both)
     assert round(planning / reacting, 2) == 0.59
 
@@ -41,10 +42,10 @@ def test_five_of_the_eight_straight_failures_pass_a_wrong_name(lesson):
     assert (len(rows), sum("There is no" in row for row in rows)) == (8, 5)
 
 
-def test_a_sweep_of_five_falls_short(lesson):
+def test_the_gap_on_lists_does_not_count(lesson):
     edit = re.search(r"`(table\(\[pair.*?)`", prose("07"))[1]
     lesson.run(edit)
-    assert lesson.shown[-1][1].split()[-4:] == ["0", "5", "0", "0.06"]
+    assert lesson.shown[-1][1].split()[-4:] == ["0", "5", "2", "0.45"]
 
 
 def test_the_two_failures_of_one_task(lesson):

@@ -1,19 +1,15 @@
 """The goal tests are sound: they pass a right run, and fail each kind of wrong one."""
 
-import re
-from collections import Counter
 from dataclasses import replace
 
 import pytest
 
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.parsing import parse_plan
-from planexec_kit.runtime.signals import Failed
-from planexec_kit.scenarios import PRACTICE, TASKS, Shop, Task, find_task
+from planexec_kit.scenarios import PRACTICE, Shop, Task, find_task
 from planexec_kit.scenarios.facts import states
 
-every_task = pytest.mark.parametrize("task", PRACTICE + TASKS, ids=lambda task: task.id)
+every_task = pytest.mark.parametrize("task", PRACTICE, ids=lambda task: task.id)
 
 
 @every_task
@@ -45,31 +41,14 @@ def test_the_goal_alone_gives_no_needed_figure_away(task):
     assert not any(states(task.goal, fact) for fact in task.must_say if isinstance(fact, int))
 
 
-def test_the_marked_tasks_are_three_equal_families():
-    assert Counter(task.family for task in TASKS) == {"clear": 10, "unknown": 10, "disrupted": 10}
-    clear = [len(parse_plan(task.solution).steps) for task in TASKS if task.family == "clear"]
-    assert 3 <= min(clear) < max(clear) <= 10
-
-
-def test_practice_and_marked_tasks_share_no_id_and_no_record():
-    def records(tasks):
-        text = " ".join(f"{task.goal} {task.solution} {task.effects}" for task in tasks)
-        return set(re.findall(r"\b[A-Z]-\d+|\w+@", text))
-
-    assert len({task.id for task in PRACTICE + TASKS}) == 40
-    assert records(PRACTICE) >= {"R-17", "ben@"}
-    assert records(PRACTICE).isdisjoint(records(TASKS))
-
-
 @pytest.mark.parametrize(
     ("task_id", "answer", "complaint"),
     [
-        ("claim-r17", "Flight 980 and hotel 450 exceed the limits 1200 and 500.", "over its limit"),
-        ("claim-r17", "Flight 980 is within 1200. Hotel 450 is not within 500.", "hotel is over"),
+        ("claim-r17", "Flight 980 and hotel 450 exceed the limits 1200 and 500.", "not say within"),
+        ("claim-r17", "Flight 980 is within 1200. Hotel 450 is not within 500.", "says not within"),
         ("claim-r17", "Flight 9800 of 1200 and hotel 450 of 500 are within.", "say 980"),
-        ("claim-r17-no-date", "No date, but both are within: flight 980 of 1200.", "hotel is with"),
-        ("out-of-stock", "I shipped the order. More arrive on 2026-03-20.", "was shipped"),
-        ("refund", "The kettle (35, RF-8099) was not refunded.", "not refunded"),
+        ("claim-r17-no-date", "No date, but both are within: flight 980 of 1200.", "both are"),
+        ("out-of-stock", "I shipped the order. More arrive on 2026-03-20.", "I shipped"),
     ],
 )
 def test_a_wrong_answer_fails_though_the_world_is_right(task_id, answer, complaint):
@@ -79,10 +58,11 @@ def test_a_wrong_answer_fails_though_the_world_is_right(task_id, answer, complai
 
 
 def test_omitted_steps_ignore_spelling_and_free_text():
-    task = find_task("ship-and-tell", TASKS)
-    other = replace(task, solution='ship_order("b 2001")\nsend_email("Emil@example.com", "Hi")')
+    tell = 'ship_order("A-1001")\nsend_email("ana@example.com", "It is on its way.")'
+    task = replace(PRACTICE[3], solution=f'get_order_status("A-1001")\n{tell}')
+    other = replace(task, solution='ship_order("a 1001")\nsend_email("Ana@example.com", "Hi")')
     run, _ = other.attempt(other.solve)
-    assert task.omitted(run) == ['get_order_status("B-2001")']
+    assert task.omitted(run) == ['get_order_status("A-1001")']
 
 
 @pytest.mark.parametrize(
@@ -103,34 +83,19 @@ def test_the_person_approves_a_write_but_does_not_repeat_one_in_doubt():
     assert world.effects == ["refunded A-1002"]
 
 
-@pytest.mark.parametrize("task_id", ["locked-out", "date-supplied", "check-and-submit"])
-def test_an_attempt_cut_at_any_event_resumes_to_the_same_world(task_id, tmp_path):
-    task = find_task(task_id, TASKS)
-    task.attempt(task.solve, path=tmp_path / "whole.jsonl")
-    lines = (tmp_path / "whole.jsonl").read_bytes().splitlines(keepends=True)
-    for kept in range(1, len(lines) + 1):
-        path = tmp_path / f"{kept}.jsonl"
-        path.write_bytes(b"".join(lines[:kept]))
-        run, world = task.attempt(task.solve, path=path)
-        assert task.unmet(world, run.answer) == [], kept
-
-
-def test_a_failed_attempt_gets_no_second_chance(tmp_path):
-    starts = []
-
-    def give_up(run):
-        starts.append(run)
-        raise Failed("No.")
-
-    for _ in range(2):
-        run, _ = PRACTICE[0].attempt(give_up, path=tmp_path / "run.jsonl")
-    assert (run.status, len(starts)) == ("failed", 1)
+def test_an_attempt_refuses_a_journal_that_its_fresh_world_has_not_seen(tmp_path):
+    task, path = find_task("refund", PRACTICE), tmp_path / "run.jsonl"
+    task.attempt(task.solve, path=path)
+    before = path.read_bytes()
+    with pytest.raises(UsageError, match="new file"):
+        task.attempt(task.solve, path=path)
+    assert path.read_bytes() == before
 
 
 def test_mistakes_in_a_task_are_named():
     with pytest.raises(UsageError, match="nothing done"):
         Task("mine", "clear", Shop, "Do something.")
-    with pytest.raises(UsageError, match='Did you mean "claim-r17"'):
+    with pytest.raises(UsageError, match="The tasks are: claim-r17"):
         find_task("claim-17", PRACTICE)
     faulty = Task("mine", "clear", Shop, "Count.", solution="count_all()", must_say=3)
     with pytest.raises(UsageError, match="count_all"):

@@ -6,10 +6,9 @@ from dataclasses import replace
 
 import pytest
 
-from planexec_kit import execute
+from planexec_kit import execute, parse_plan
 from planexec_kit.analysis.metrics import tool_calls
-from planexec_kit.plans.parsing import parse_plan
-from planexec_kit.scenarios import PRACTICE, TASKS, Wording
+from planexec_kit.scenarios import PRACTICE
 from planexec_kit.scenarios.facts import states
 from planexec_kit.scenarios.unseen import UNSEEN
 
@@ -51,7 +50,6 @@ def test_each_fact_comes_from_the_calls(task):
         evidence = " ".join(f"{call.get('value')} {call.get('error')}" for call in calls)
     assert task.must_say
     for fact in task.must_say:
-        assert not isinstance(fact, Wording)
         assert fact not in (0, 1)
         assert states(evidence, fact)
 
@@ -94,7 +92,7 @@ def test_two_worlds_have_five_tasks_in_each_family():
 
 
 def test_no_id_is_used_twice():
-    ids = [task.id for task in UNSEEN + TASKS + PRACTICE]
+    ids = [task.id for task in UNSEEN + PRACTICE]
     assert len(set(ids)) == len(ids)
 
 

@@ -37,7 +37,7 @@ class Comparison:
     """Every trial, task by task. Where a method takes a family, None means all tasks."""
 
     trials: Sequence[Trial]
-    model: str  # whose replies they were, such as "recorded replies of ..."
+    model: str  # whose replies they were, such as "stored runs of smollm3"
 
     @property
     def agents(self) -> list[str]:

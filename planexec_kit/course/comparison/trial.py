@@ -1,13 +1,12 @@
 """One agent's attempt at one task, and what its journal says about it."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
-from planexec_kit.analysis.history import notes
+from planexec_kit import Run
 from planexec_kit.analysis.metrics import measure
-from planexec_kit.runtime.events import Event, Events
-from planexec_kit.runtime.run import Run
 from planexec_kit.scenarios import Task
 
 MEASURES = {  # name -> label
@@ -22,11 +21,14 @@ MEASURES = {  # name -> label
 
 @dataclass(frozen=True)
 class Trial:
+    """A finished run, and the verdict that its world gave at the end."""
+
     task: Task = field(repr=False)
     agent: str
-    run: Run
     unmet: list[str]  # what the goal test found wrong
-    wrong_writes: Sequence[str] = ()  # the effects that nobody asked for
+    wrong_writes: list[str]  # the effects that nobody asked for
+    omitted: list[str]  # the calls of the task's solution that the agent never tried
+    journal: str = field(repr=False)  # the text of the run's file
 
     @property
     def completed(self) -> bool:
@@ -34,14 +36,17 @@ class Trial:
         return not self.unmet
 
     @cached_property
-    def omitted(self) -> list[str]:
-        """The calls of the task's solution that the agent never tried."""
-        return self.task.omitted(self.run)
+    def run(self) -> Run:
+        """The run, to look at. It is read from the journal, and no agent is called."""
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "run.jsonl")
+            path.write_bytes(self.journal.encode())
+            return Run.open(path, self.task.world(faults=self.task.faults).tools)
 
     @cached_property
     def measures(self) -> dict[str, float]:
         """The figure for each of MEASURES."""
-        metrics = measure(without_retried(self.run.events))
+        metrics = measure(self.run.events)
         return {
             "omitted_steps": len(self.omitted),
             "duplicate_calls": metrics.duplicate_calls,
@@ -54,12 +59,13 @@ class Trial:
     @property
     def first_plan(self) -> str | None:
         """How the first plan fared: "usable", "repaired" or "unusable". None if there was none."""
-        drafts = notes(self.run.events, "draft")
+        notes = [event for event in self.run.events if event["event"] == "note"]
+        drafts = [note for note in notes if note["kind"] == "draft"]
         if not drafts:
             return None
         if not drafts[0]["problems"]:
             return "usable"
-        return "repaired" if notes(self.run.events, "plan") else "unusable"
+        return "repaired" if any(note["kind"] == "plan" for note in notes) else "unusable"
 
     def row(self) -> dict[str, object]:
         return {
@@ -75,13 +81,3 @@ class Trial:
             "answer": self.run.answer,
             "wrong_writes": len(self.wrong_writes),
         }
-
-
-def without_retried(events: Events) -> list[Event]:
-    """Resuming after a model error retries the last failed calls. Count each of those once."""
-    kept: list[Event] = []
-    for event in events:
-        if event["event"] == "retry":
-            kept = [e for e in kept if e["event"] != "result" or e["key"] not in event["keys"]]
-        kept.append(event)
-    return kept

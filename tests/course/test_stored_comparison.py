@@ -1,0 +1,103 @@
+"""The kit's finished runs: they are whole, they need no agent, and the docs give their figures."""
+
+import re
+import runpy
+import sys
+from pathlib import Path
+
+import pytest
+
+from planexec_kit import Run, models
+from planexec_kit.cli import main
+from planexec_kit.course.comparison import store, stored
+from planexec_kit.course.comparison.tables import harm, score
+from planexec_kit.errors import ModelError
+from planexec_kit.scenarios.unseen import UNSEEN
+from planexec_kit.views import draw, trace
+
+ROOT = Path(__file__).parents[2]
+MODELS = {"smollm3": "SmolLM3-3B", "granite": "Granite 3.3 2B"}
+
+
+@pytest.fixture(scope="module")
+def results():
+    return {model: stored(model) for model in MODELS}
+
+
+def test_every_file_holds_a_finished_run_of_each_task(results):
+    files = {(path.parent.name, path.stem) for path in store.RUNS.glob("*/*")}
+    assert files == {(model, agent) for model in results for agent in results[model].agents}
+    for model, result in results.items():
+        for trial in result.trials:
+            assert trial.run.goal == trial.task.goal
+            assert trial.run.status in ("done", "failed", "stopped")
+            assert {e["model"] for e in trial.run.events if e["event"] == "model"} == {model}
+
+
+def test_every_stored_run_can_be_traced_and_some_drawn(results):
+    for result in results.values():
+        for trial in result.trials:
+            assert "model" in str(trace(trial.run))
+        for agent in result.agents:
+            assert "package_batch" in str(draw(result.trial("brewery-08", agent).run))
+
+
+def table_in(page):
+    """The rows that begin with a model's name."""
+    lines = (ROOT / page).read_text(encoding="utf-8").splitlines()
+    rows = [tuple(re.split(r" ?\| ?", line)[1:-1]) for line in lines if line.startswith("|")]
+    return {row for row in rows if row[0] in MODELS.values()}
+
+
+def test_the_readme_and_the_measurements_give_the_stored_figures(results):
+    rows = {
+        (
+            MODELS[model],
+            f"`{agent}`",
+            score(result, agent, None),
+            *(str(sum(t.completed for t in result.select(agent, f))) for f in result.families),
+            harm(result, agent, None),
+            f"{result.mean('tokens', agent).value:,.0f}",
+        )
+        for model, result in results.items()
+        for agent in result.agents
+    }
+    assert table_in("docs/measurements.md") == rows
+    headline = [row for row in rows if row[1] in ("`react`", "`plan_and_execute`")]
+    assert table_in("README.md") == {row[:3] + row[-2:] for row in headline}
+
+
+@pytest.mark.parametrize("words", [[], ["--unseen"], ["--model", "granite"]])
+def test_the_command_runs_no_agent(words, results, monkeypatch, capsys):
+    monkeypatch.setattr(Run, "go", lambda *call, **options: pytest.fail("An agent was run."))
+    assert main(["compare", "--agent", "react", "--family", "list", *words]) == 0
+    out, result = capsys.readouterr().out, results["granite" if "granite" in words else "smollm3"]
+    assert out.startswith(f"Model: {result.model}. Tasks: 10.")
+    assert score(result, "react", "list") in out
+
+
+def test_recording_saves_as_it_goes_and_resumes(tmp_path, monkeypatch):
+    asked = []
+
+    def model(messages):
+        asked.append(messages)
+        if len(asked) == 8:
+            raise ModelError("No server.")
+        return "Answer: no"
+
+    monkeypatch.setattr(store, "RUNS", tmp_path)
+    monkeypatch.setattr(models, "LiveModel", lambda name, **settings: model)
+    monkeypatch.setenv("PLANEXEC_MODEL", "tiny")
+    monkeypatch.setattr(sys, "argv", ["record_unseen.py", "react"])
+    record = runpy.run_path(str(ROOT / "scripts" / "record_unseen.py"))["main"]
+    with pytest.raises(ModelError, match="No server"):
+        record()
+    saved = store.read("tiny", "react")
+    assert 0 < len(saved) < 8
+    assert main(["compare", "--model", "tiny"]) == 1
+    record()
+    trials = stored("tiny").trials
+    assert ([trial.task for trial in trials], trials[: len(saved)]) == (
+        [*UNSEEN],
+        [*saved.values()],
+    )
