@@ -118,12 +118,15 @@ class Plan:
 
     def _find_steps(self) -> None:
         seen, unindented, taken = Counter[str](), set(self.tree), set(self._names)
+        inner = Counter[str | None]()  # counted, since searching for each free name is quadratic
         for line in self.lines:
             name, value = name_and_value(line)
             calls = [node for node in nodes_of(line) if self._is_step(node, value)]
             for node in calls:
                 if node is not value:
-                    step_id = unused(f"{tool_of(node)}_result", taken)
+                    inner[tool := tool_of(node)] += 1
+                    number = f"_{inner[tool]}" if inner[tool] > 1 else ""
+                    step_id = unused(f"{tool}_result{number}", taken)
                 else:
                     step_id = name or unused(f"step{len(self.step_at) + 1}", taken)
                 seen[step_id] += 1
