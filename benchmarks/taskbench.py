@@ -51,10 +51,10 @@ def make_tool(name: str, declared: dict[str, Any]) -> Tool:
 
     inputs = {f"input{n}": MEDIA[kind] | str for n, kind in enumerate(declared["input-type"])}
     output = MEDIA[declared["output-type"][0]] if declared["output-type"] else Any
-    parameters = [inspect.Parameter(key, inspect.Parameter.POSITIONAL_OR_KEYWORD) for key in inputs]
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    parameters = [inspect.Parameter(key, kind, annotation=hint) for key, hint in inputs.items()]
     function.__name__ = name
-    function.__annotations__ = inputs | {"return": output}
-    function.__signature__ = inspect.Signature(parameters)
+    function.__signature__ = inspect.Signature(parameters, return_annotation=output)
     return tool(function, writes=False)
 
 

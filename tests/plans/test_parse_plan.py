@@ -31,7 +31,7 @@ def test_the_shared_cases(shared):
             continue
         assert case["expect"] != "refuse", case["id"]
         assert len(plan.steps) == case["steps"], case["id"]
-        assert case["edges"] in (None, edges(plan)), case["id"]
+        assert case["edges"] is None or case["edges"] == edges(plan), case["id"]
         assert parse_plan(str(plan)) == plan, case["id"]
 
 

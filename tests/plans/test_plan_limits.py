@@ -1,8 +1,11 @@
+import ast
 import contextlib
 import json
+from pathlib import Path
 
 import pytest
 
+import planexec_kit
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.replies import MAX_BYTES, parse_plan
 
@@ -63,3 +66,12 @@ def test_a_long_chain_is_refused_without_a_crash(link):
 def test_repetitive_text_ends_in_a_plan_or_a_refusal(start, unit):
     with contextlib.suppress(PlanError):
         assert parse_plan(start + unit * 10_000).steps
+
+
+def test_no_source_file_that_reads_or_runs_a_plan_evaluates_anything():
+    package = Path(planexec_kit.__file__).parent
+    files = [f for part in ("plans", "runtime", "agents") for f in package.glob(f"{part}/**/*.py")]
+    trees = [ast.parse(file.read_text(encoding="utf-8")) for file in files]
+    names = {node.id for tree in trees for node in ast.walk(tree) if isinstance(node, ast.Name)}
+    assert "isinstance" in names
+    assert names.isdisjoint({"eval", "exec", "__import__"})
