@@ -7,13 +7,14 @@ from typing import Any
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.checklist import check_plan
 from planexec_kit.plans.plan import Plan
+from planexec_kit.runtime.ahead import Workers
 from planexec_kit.runtime.events import plan_in
 from planexec_kit.runtime.model import ModelTool
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Diverged, Failed
 from planexec_kit.runtime.upgrade import is_respelt
 from planexec_kit.runtime.values import digest
-from planexec_kit.runtime.walk import Walk, Workers
+from planexec_kit.runtime.walk import Walk
 
 
 def execute(run: Run, plan: Plan, workers: int = 1, executor: Executor | None = None) -> Any:

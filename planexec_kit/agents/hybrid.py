@@ -33,7 +33,9 @@ def react_on_step(planner: Planner, key: str, step: Step, names: Context) -> Eve
     run, prompts = planner.run, planner.prompts
     given = {name: value for name, value in names.items() if Budget().weigh(value)}
     this_round = given.keys() & set().union(*map(names_changed, planner.walk.rounds))
-    items = [f"{name} -> {run.show(name, given[name])}" for name in sorted(this_round) if "#" in key]
+    items = [
+        f"{name} -> {run.show(name, given[name])}" for name in sorted(this_round) if "#" in key
+    ]
     so_far = "\n".join([planner.results(), *items])
     task = (
         f"{task_text(run.goal, run.tools.values())}\n\nResults so far:\n{so_far}\n\n"

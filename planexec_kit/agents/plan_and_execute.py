@@ -4,9 +4,9 @@ from concurrent.futures import Executor
 
 from planexec_kit.agents.planner import Planner
 from planexec_kit.agents.prompts import PROMPTS, Prompts, write_answer
+from planexec_kit.runtime.ahead import Workers
 from planexec_kit.runtime.run import Run, require
 from planexec_kit.runtime.signals import Blocked, GoalChanged, Stopped
-from planexec_kit.runtime.walk import Workers
 
 POLICIES = ("never", "on_block", "every_step")
 

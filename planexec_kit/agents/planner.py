@@ -3,7 +3,7 @@
 import ast
 import re
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from itertools import count, islice
 from typing import Any
 
@@ -15,12 +15,13 @@ from planexec_kit.plans.checklist import Problem, check_plan
 from planexec_kit.plans.language import REPORTS
 from planexec_kit.plans.plan import Context, Plan, name_and_value, tool_of
 from planexec_kit.plans.replies import read_plan
+from planexec_kit.runtime.ahead import Workers
 from planexec_kit.runtime.events import Event, plan_in
 from planexec_kit.runtime.model import Message, conversation, exchange
-from planexec_kit.runtime.repeats import Made, Names
+from planexec_kit.runtime.repeats import Made, Names, retelling
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, Failed, NoProgress, Stopped
-from planexec_kit.runtime.walk import UNDECIDED, Delegate, Walk, Workers, leave_open
+from planexec_kit.runtime.walk import UNDECIDED, Delegate, Walk, leave_open
 
 # A review's question is any fault in the last edit, this request, then the steps.
 CANNOT_RUN = "Your steps cannot run."
@@ -53,7 +54,7 @@ class Planner:
         if not all(isinstance(n, int) and n >= 0 for n in (self.max_repairs, self.replans_left)):
             raise UsageError("max_replans and max_repairs are whole numbers from 0 up.")
         self.walk, self.drafts = Walk(self.run, Plan([]), version=0), 0  # of the plan in force
-        self.history, self.inherited = Names({}), Context()
+        self.history, self.inherited = Names({}), Context()  # of the names, and as the plan began
         self.made: list[Made] = []  # by the plans before it
         self.told: list[str] = []  # their results, in words
         self.aside: list[str] = []  # their failures, and the calls made inside steps
@@ -127,7 +128,11 @@ class Planner:
             is_unused = note.get("unused") and not note["problems"]
             draft = Draft(if_unused or Plan([])) if is_unused else draft_in(note)
         else:
-            draft = unreadable("The reply was cut off. Write a shorter plan.") if reply.cut_off else self.read(reply.final)
+            draft = (
+                unreadable("The reply was cut off. Write a shorter plan.")
+                if reply.cut_off
+                else self.read(reply.final)
+            )
             problems = list(map(asdict, draft.problems))
             self.run.note(key, "draft", str(draft.plan), problems=problems, tools=draft.plan.tools)
         if draft.problems:
@@ -137,7 +142,12 @@ class Planner:
 
     def read(self, text: str) -> Draft:
         """The plan that a model's reply proposes, or that a person has typed."""
-        if self.walk.version and DONE.search(text) and "```" not in text and not re.search(r"\w\(", text):
+        if (
+            self.walk.version
+            and DONE.search(text)
+            and "```" not in text
+            and not re.search(r"\w\(", text)
+        ):
             return Draft(Plan([]))
         try:
             plan = read_plan(text).for_tools(self.run.tools)
@@ -154,9 +164,13 @@ class Planner:
         if self.walk.version and plan.tree:
             problems = [each for each in problems if each.kind != "empty_plan"]
         gone = self.walk.scope.names.keys() - names.keys()
-        unclear = sorted(gone.intersection(re.findall(r'uses "(\w+)"', " ".join(map(str, problems)))))
+        unclear = sorted(
+            gone.intersection(re.findall(r'uses "(\w+)"', " ".join(map(str, problems))))
+        )
         advice = "had more than one value in the last program. Write the lines that set it again."
-        return Draft(plan, [*(Problem(None, "wrong_order", f'"{n}" {advice}') for n in unclear), *problems])
+        return Draft(
+            plan, [*(Problem(None, "wrong_order", f'"{n}" {advice}') for n in unclear), *problems]
+        )
 
     def first_request(self, findings: Sequence[str] = (), faults: str = "") -> list[Message]:
         notes = faults and f"{self.prompts.fresh_start}\n{faults}\n\n"
@@ -181,16 +195,24 @@ class Planner:
         self.aside += failures(old)
         self.made += [each for each in old.finished().values() if each.is_new]
         if self.is_same(draft.plan) and not draft.origins:
-            self.walk, names = old.again(version), old.start
-            self.history = Names(self.inherited)
+            walk = Walk(self.run, old.plan, version, old.start)
+            walk.retelling = replace(
+                old.retelling, resumes={**old.retelling.resumes, **old.finished()}
+            )
+            walk.origins = old.origins
         else:
             self.told += successes(old)
-            names = self.history.left_for(draft.plan, old.scope.names) if draft.origins is None else {}
+            names = (
+                self.history.left_for(draft.plan, old.scope.names) if draft.origins is None else {}
+            )
             self.inherited = {name: self.history.had[name] for name in names}
-            self.walk, self.history = Walk(self.run, draft.plan, version, names), Names(self.inherited)
-            self.walk.origins = draft.origins or {}
-            self.walk.take_over(old, list(self.made))
-        self.walk.history, self.walk.workers, self.walk.delegate = self.history, self.workers, self.delegate
+            walk = Walk(self.run, draft.plan, version, names)
+            walk.retelling, walk.origins = (
+                retelling(walk, old, list(self.made)),
+                draft.origins or {},
+            )
+        self.walk, self.history = walk, Names(self.inherited)
+        walk.history, walk.workers, walk.delegate = self.history, self.workers, self.delegate
 
     def reviewed(self, draft: Draft, version: int) -> Draft:
         """The plan that a person wants run. Approving it grants no permission to write."""
@@ -214,7 +236,7 @@ class Planner:
         try:
             walk.go([*islice(with_steps, 1, 2), None][0] if one_step else None)
         except Blocked as block:
-            if all(each.line in closing_reports(plan) for each in walk.failures):
+            if list(walk.failures) == ["="] and walk.stuck in closing_reports(plan):
                 walk.done = len(plan.tree)  # the writer is told, and has the results themselves
                 return
             self.block = block

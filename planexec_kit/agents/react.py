@@ -147,9 +147,7 @@ class NativeLoop(ReactLoop):
             self.messages.append({"role": "assistant", "content": reply.final} | asked)
             if calls:
                 self.make(key, calls)
-            elif (
-                reply.cut_off or not reply.final or writes_a_call(reply.final, self.run.tools)
-            ):
+            elif reply.cut_off or not reply.final or writes_a_call(reply.final, self.run.tools):
                 fault = "That reply was empty, cut off or unreadable."
                 self.tell(self.observe(key, Turn("", fault=fault)))
             else:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from planexec_kit.plans.plan import Step, every, name_and_value, nodes_of
+from planexec_kit.plans.plan import every, name_and_value, nodes_of
 from planexec_kit.runtime.bounds import Budget
 from planexec_kit.runtime.events import SUCCESS
 from planexec_kit.runtime.values import as_data, canonical
@@ -24,7 +24,11 @@ def successes(walk: Walk) -> Iterator[str]:
     ran = {step.call for step in plan.steps if step.label in results}
     tried = {made.step.label for made in walk.log.values()}
     finished = set(every(plan.tree[: walk.done]))
-    long = {text: label for label in results if len(text := canonical(results[label][-1])) > LONGEST_COPY}
+    long = {
+        text: label
+        for label in results
+        if len(text := canonical(results[label][-1])) > LONGEST_COPY
+    }
 
     def once(value: Any) -> Any:
         label = long.get(canonical(as_data(value))) if long else None
@@ -32,9 +36,16 @@ def successes(walk: Walk) -> Iterator[str]:
 
     for line in plan.lines:
         for node in nodes_of(line):
-            step, said = plan.step_at.get(node), [v for at, v in walk.reports if at is node] if isinstance(node, ast.Call) else []
+            step, said = (
+                plan.step_at.get(node),
+                [v for at, v in walk.reports if at is node] if isinstance(node, ast.Call) else [],
+            )
             if step and (found := results.get(step.label)):
-                what = f"{step.id} = {step.call}" if step.tool else f"{step.id} (in the assistant's words)"
+                what = (
+                    f"{step.id} = {step.call}"
+                    if step.tool
+                    else f"{step.id} (in the assistant's words)"
+                )
                 times = f" ran {len(found)} times" if found[1:] else ""
                 yield f"{what}{times} -> {run.show(step.id, found if found[1:] else found[0])}"
             elif step and line in finished and walk.may_write(step) and step.tool:
@@ -42,13 +53,17 @@ def successes(walk: Walk) -> Iterator[str]:
                     yield f"{step.call} was not needed, so it was NOT RUN."
             elif said:
                 value = said if said[1:] else said[0]
-                value = list(map(once, value)) if isinstance(value, list) and len(value) < 10 else value
+                value = (
+                    list(map(once, value)) if isinstance(value, list) and len(value) < 10 else value
+                )
                 yield f"{plan.source(node)} -> {run.show(plan.source(node), once(value))}"
         if line in walk.rounds:
             yield "{}: {} of {} rounds done".format(plan.head(line), *walk.rounds[line])
         elif isinstance(line, ast.If) and any(counts := walk.arms(line)):
             yes, no = counts
-            yield f"{plan.head(line)}: " + (f"true {yes} times, false {no} times" if yes + no > 1 else str(yes > 0).lower())
+            yield f"{plan.head(line)}: " + (
+                f"true {yes} times, false {no} times" if yes + no > 1 else str(yes > 0).lower()
+            )
     named = (name_and_value(line) for line in plan.tree[: walk.done])
     for name in dict.fromkeys(name for name, value in named if value not in plan.step_at):
         if name in walk.scope.names and Budget().weigh(value := walk.scope.names[name]):
@@ -57,11 +72,7 @@ def successes(walk: Walk) -> Iterator[str]:
 
 def failures(walk: Walk) -> list[str]:
     """What held the plan up, then the failures that it went on from."""
-    told = [
-        f"{in_words(each.step) if each.step else walk.plan.head(each.line)} FAILED{each.where}: {each.error}"
-        for each in walk.failures
-        if each.error != UNDECIDED
-    ]
+    told = [f"{f.what}: {f.error}" for f in walk.failures.values() if f.error != UNDECIDED]
     passed = [made for made in walk.finished().values() if "error" in made.result]
     told += [f"{made.step.call} FAILED: {made.result['error']}" for made in passed]
     more = len(told) - MOST_FAILURES
@@ -75,7 +86,3 @@ def not_run(walk: Walk) -> list[str]:
     never = [step.call for step in left if step.tool and step.label not in tried]
     told = [f"{call} was NOT RUN, so its result is unknown." for call in never]
     return told + (["Nothing else was done."] if left else [])
-
-
-def in_words(step: Step) -> str:
-    return step.call if step.tool else step.description

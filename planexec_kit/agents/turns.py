@@ -29,7 +29,9 @@ class Turn:
 
 def read_turn(reply: Reply, tools: Collection[str], name: str, no_call: str) -> Turn:
     """An action with no name of its own is given this one."""
-    text = "\n".join([reply.final, *(f"Action: {as_code(call)}" for call in reply.tool_calls)]).strip()
+    text = "\n".join(
+        [reply.final, *(f"Action: {as_code(call)}" for call in reply.tool_calls)]
+    ).strip()
     text = re.sub(r"(?im)^action: *(?:none\.?\n)?(?=(?:final )?answer:)", "", text)
     labels = list(LABEL.finditer(text))
     move = next((label for label in labels if label[1].lower() != "thought"), None)
@@ -42,7 +44,9 @@ def read_turn(reply: Reply, tools: Collection[str], name: str, no_call: str) -> 
         has_acted = any(label[1].lower() == "action" for label in labels)
         is_clear = answer and not has_acted and not writes_a_call(text, tools)
         return Turn(text, answer=answer) if is_clear else Turn(text, fault="")
-    said = text[: next((each.start() for each in labels if each.start() > move.start()), None)].rstrip()
+    said = text[
+        : next((each.start() for each in labels if each.start() > move.start()), None)
+    ].rstrip()
     code = re.sub(r"\A\s*(?:```\w*\n|`)|`+\Z", "", said[move.end() :]).strip()
     if "(" not in code:
         return Turn(said, fault=no_call)
@@ -50,8 +54,15 @@ def read_turn(reply: Reply, tools: Collection[str], name: str, no_call: str) -> 
         plan = Plan([code], tools)
     except PlanError as error:
         return Turn(said, fault=str(error))
-    if len(plan.lines) != 1 or len(plan.steps) != 1 or plan.steps[0].is_nested or not plan.steps[0].tool:
-        return Turn(said, fault="An action is one tool call, and nothing else." if plan.steps else no_call)
+    if (
+        len(plan.lines) != 1
+        or len(plan.steps) != 1
+        or plan.steps[0].is_nested
+        or not plan.steps[0].tool
+    ):
+        return Turn(
+            said, fault="An action is one tool call, and nothing else." if plan.steps else no_call
+        )
     own = name_and_value(plan.tree[0])[0]
     return Turn(said, action=replace(plan.steps[0], id=own or name))
 
@@ -60,7 +71,9 @@ def writes_a_call(text: str, tools: Collection[str]) -> bool:
     """Whether a line of it is a call, in Python's form or in a chat API's."""
     called = re.findall(r"(?im)(?:^[ `\[]*+|action[:：] *+`*+)(?:\w++ *+= *+)?(\w++)\(", text)
     called += re.findall(r'"(?:name|tool|action)" *+: *+"(\w++)"', text)
-    return any(name in tools for name in called) or bool(re.search(r"<\|?(tool_call|function)|\[TOOL_CALLS\]", text))
+    return any(name in tools for name in called) or bool(
+        re.search(r"<\|?(tool_call|function)|\[TOOL_CALLS\]", text)
+    )
 
 
 def calls_in(reply: Reply, turn: int) -> list[ToolCall]:
@@ -81,7 +94,9 @@ def tagged_calls(text: str) -> list[ToolCall]:
     """All of them, or none if one is unreadable or has a key that would be lost."""
     try:
         found = [json.loads(inside) for inside in TAGGED.findall(text)]
-        are_calls = all(set(each) <= {"name", "arguments"} and type(each["name"]) is str for each in found)
+        are_calls = all(
+            set(each) <= {"name", "arguments"} and type(each["name"]) is str for each in found
+        )
     except (ValueError, RecursionError, TypeError, KeyError):
         return []
     is_whole = are_calls and len(found) == text.count("<tool_call>")
@@ -97,7 +112,9 @@ def step_for(call: ToolCall, name: str) -> Step:
         step = Step(name, tool, kwargs={**arguments})
         Plan([step])
     except (ValueError, TypeError, RecursionError):
-        raise PlanError(f"The arguments of {tool[:80]} are not a JSON object that can be read.") from None
+        raise PlanError(
+            f"The arguments of {tool[:80]} are not a JSON object that can be read."
+        ) from None
     return step
 
 

@@ -1,19 +1,22 @@
 """The tool layer. Every agent's calls pass through here, so these rules are written once."""
 
-from collections.abc import Callable
+import ast
+from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from itertools import count
 from types import NoneType
 from typing import TYPE_CHECKING, Any
 
-from planexec_kit.plans.plan import Context, Step
+from planexec_kit.errors import UsageError
+from planexec_kit.plans.language import AFTER
+from planexec_kit.plans.plan import Context, Plan, Step, inputs_of, names_changed
 from planexec_kit.plans.signature import IDEMPOTENCY_KEY
 from planexec_kit.runtime import values
-from planexec_kit.runtime.events import SUCCESS, Event, Key, identity
-from planexec_kit.runtime.interpreter import Unknown
+from planexec_kit.runtime.bounds import TooMuch
+from planexec_kit.runtime.events import MADE, SUCCESS, Event, Key, exact, identity
+from planexec_kit.runtime.interpreter import Interpreter, Scope, Unknown
 from planexec_kit.runtime.model import ModelTool
-from planexec_kit.runtime.repeats import MADE, exact
-from planexec_kit.runtime.signals import Blocked, Diverged, Paused, Stopped
+from planexec_kit.runtime.signals import Blocked, Diverged, Ended, Paused, Stopped, described
 from planexec_kit.runtime.tools import Attempt, Job, Tool, need_fact, tool
 
 if TYPE_CHECKING:
@@ -33,20 +36,34 @@ def ask_a_person(question: str) -> Any:
 class Call:
     """One call of a tool: `make` it, then take its `value`."""
 
-    sources: Callable[[], dict[str, list[str]]] = dict  # the steps that each argument is from
     is_ahead = False  # made after a failure, on the guess that it does not depend on that
 
     def __init__(
-        self, run: "Run", key: str, step: Step, args: list[Any], kwargs: Context, own: Tool | None = None
+        self,
+        run: "Run",
+        key: str,
+        step: Step,
+        args: list[Any],
+        kwargs: Context,
+        own: Tool | None = None,
+        plan: Plan | None = None,
     ) -> None:
         """own: a tool of the agent's that touches nothing outside it, such as its todo list."""
         self.run, self.state, self.key, self.step, self.own = run, run.state, key, step, own
-        self.tool = own or run.tools.get(step.tool or "", ask_a_person if step.tool == "input" else None)
+        self.tool = own or run.tools.get(
+            step.tool or "", ask_a_person if step.tool == "input" else None
+        )
+        self.plan = plan
         self.writes = bool(self.tool and self.tool.writes)
         self.request = Event(key=key, step=step.id, tool=step.tool, call=step.call, args=None)
         self.arguments, self.fault, self.fresh = Context(), "", None
+        if step.tool is None:
+            self.request["call"] = f"...  # {step.description}"  # what tells it from another
+            return
         if self.tool is None:
-            shown = [name for name, each in run.tools.items() if not (run.reads_only and each.writes)]
+            shown = [
+                name for name, each in run.tools.items() if not (run.reads_only and each.writes)
+            ]
             self.fault = f'"{step.tool}" is not a tool. The tools are: {", ".join(shown)}.'
             return
         try:
@@ -60,7 +77,10 @@ class Call:
         return next(iter(self.tool.parameters), "") if self.tool else ""
 
     def make(
-        self, twin: Event | None = None, warning: str = "", do: Callable[[Job], Attempt] = Job.__call__
+        self,
+        twin: Event | None = None,
+        warning: str = "",
+        do: Callable[[Job], Attempt] = Job.__call__,
     ) -> Event:
         """Its result: the recorded one, or else a new one.
 
@@ -81,11 +101,14 @@ class Call:
                 raise Diverged(self.key, "record")
             return False
         # As written, if the arguments did not fit: the tool may have been fixed since.
-        compared = "call" if None in (earlier["args"], now["args"]) else "args"
-        is_same = (earlier["tool"], earlier[compared]) == (now["tool"], now[compared])
+        is_fit = None not in (earlier["args"], now["args"])
+        is_same = earlier["args"] == now["args"] if is_fit else earlier["call"] == self.step.call
+        is_same = is_same and earlier["tool"] == now["tool"]
         if earlier.get("ahead"):  # a wrong guess costs only that read
             last = self.run.writes_so_far.last
-            is_stale = last and self.state.positions[last[0]["key"]] > self.state.positions.get(self.key, 0)
+            is_stale = last and self.state.positions[last[0]["key"]] > self.state.positions.get(
+                self.key, 0
+            )
             is_same = is_same and not is_stale
         elif not is_same:
             raise Diverged(self.key, "call")
@@ -94,17 +117,25 @@ class Call:
     def make_new(self, twin: Event | None, warning: str, do: Callable[[Job], Attempt]) -> None:
         tool, level = self.tool, self.level
         if tool and level == "deny":
-            why = f"writes, and {READ_ONLY}" if self.run.reads_only else "is not allowed in this run"
+            why = (
+                f"writes, and {READ_ONLY}" if self.run.reads_only else "is not allowed in this run"
+            )
             return self.record("refused", error=f"Permission denied: {tool.name} {why}.")
-        if tool is None or self.fault:
+        if self.fault:
             return self.record("invalid" if tool else "unknown_tool", error=self.fault)
         if twin and not warning:
             return self.reuse(twin)
+        assert tool  # a step with no tool comes here only to be retold
         like = self.run.writes_so_far.doubted(self.request, self.first) if self.writes else None
         answer = self.permission(level, self.writes and (warning or self.warning(like)) or "")
         if answer == "reject":
             self.record("rejected", error=f"A person rejected this call to {tool.name}.")
-        elif answer == "skip" and (twin := twin or like) and twin["outcome"] in SUCCESS and identity(twin) == identity(self.request):
+        elif (
+            answer == "skip"
+            and (twin := twin or like)
+            and twin["outcome"] in SUCCESS
+            and identity(twin) == identity(self.request)
+        ):
             self.reuse(twin)
         elif answer == "skip":
             self.record("skipped", error=f"A person skipped this call to {tool.name}.")
@@ -156,6 +187,12 @@ class Call:
             self.ask_if_it_happened(values.without_keys(value))
         self.record(outcome, error=values.without_keys(value), **timing)
 
+    def close(self, ending: Event) -> Event:
+        """Record how a step with no tool ended."""
+        if self.key not in self.state.records:
+            self.record(**ending)
+        return self.run.reach(self.key)
+
     def reuse(self, twin: Event) -> None:
         first = twin.get("reused", twin["key"])
         if twin["outcome"] in SUCCESS:
@@ -164,10 +201,15 @@ class Call:
             self.record(twin["outcome"], reused=first, error=twin["error"])
 
     def record(self, outcome: str, **details: Any) -> None:
-        marks = {"own": self.own, "ahead": self.is_ahead, "by_model": isinstance(self.tool, ModelTool)}
+        marks = {
+            "own": self.own,
+            "ahead": self.is_ahead,
+            "by_model": isinstance(self.tool, ModelTool),
+        }
         details |= {name: True for name, holds in marks.items() if holds}
         details.setdefault("seconds", 0.0)
-        self.run.journal.append("result", **self.request, writes=self.writes, outcome=outcome, **details)
+        request = self.request | {"call": self.step.call}
+        self.run.journal.append("result", **request, writes=self.writes, outcome=outcome, **details)
 
     def value(self, result: Event) -> Any:
         return value_of(self.run, result, self.tool) if self.fresh is None else self.fresh
@@ -190,25 +232,39 @@ class Call:
             return "approve"
         # An approval covers the defaults that the call relied on then. They may be secrets.
         relies_on = values.digest(values.canonical(values.as_data(self.defaults())))
-        rest = self.state.approved_rounds.get((Key.parse(self.key).scope, Key.parse(self.key).label))
-        is_covered = rest and rest.get("relies_on") == relies_on and warning in ("", rest["warning"])
+        rest = self.state.approved_rounds.get(
+            (Key.parse(self.key).scope, Key.parse(self.key).label)
+        )
+        is_covered = (
+            rest and rest.get("relies_on") == relies_on and warning in ("", rest["warning"])
+        )
         if is_covered and key not in self.state.decisions:
             return "approve"
         numbers = count(2)
         while asked := self.state.questions.get(key):
             answer = self.state.decisions.get(key, {}).get("answer")
             is_current = asked["about"].get("relies_on", relies_on) == relies_on
-            if answer in ("reject", "skip") or (is_current and (answer or key in self.state.open_questions)):
+            if answer in ("reject", "skip") or (
+                is_current and (answer or key in self.state.open_questions)
+            ):
                 break
             key = self.run.question_key(f"{first}:{next(numbers)}")
-        about = self.request | {"relies_on": relies_on, "sources": self.sources(), "warning": warning}
+        about = self.request | {
+            "relies_on": relies_on,
+            "sources": sources(self.plan, self.step, self.tool) if self.plan else {},
+            "warning": warning,
+        }
         choices = ' Answer "approve" to make it, "skip" to go on without it, or "reject".'
         question = f"Run {self.exact_call()}?" + (f" {warning}{choices}" if warning else "")
         return str(self.run.decision(key, "approval", question, about)["answer"])
 
     def defaults(self) -> Context:
         declared = self.tool.defaults if self.tool else {}
-        return {name: value for name, value in declared.items() if name not in (self.request["args"] or ())}
+        return {
+            name: value
+            for name, value in declared.items()
+            if name not in (self.request["args"] or ())
+        }
 
     def exact_call(self) -> str:
         shown = {name: values.show(v, SHOWN_FOR_APPROVAL) for name, v in self.arguments.items()}
@@ -241,7 +297,12 @@ class Call:
         if self.key not in self.state.unsettled:
             return False
         is_same_goal = self.run.goal_number == len(self.state.goals) - 1
-        if self.tool and self.tool.idempotent and is_same_goal and self.doubt_key not in self.state.questions:
+        if (
+            self.tool
+            and self.tool.idempotent
+            and is_same_goal
+            and self.doubt_key not in self.state.questions
+        ):
             return False
         decision = self.ask_if_it_happened("It was begun, but its result was never stored")
         late = late_writes.get((self.state.run_id, self.key))
@@ -249,12 +310,54 @@ class Call:
             types = decision.get("types")
             self.record("ok", value=decision["result"], types=types, confirmed_by="person")
         elif decision["answer"] == "reject":
-            self.record("rejected", error="It was in doubt, and a person chose not to run it again.")
+            self.record(
+                "rejected", error="It was in doubt, and a person chose not to run it again."
+            )
         elif late and not late.done():
-            raise Paused(f"{self.exact_call()} is still running. Call go() again when it has ended.")
+            raise Paused(
+                f"{self.exact_call()} is still running. Call go() again when it has ended."
+            )
         elif late and late_writes.pop((self.state.run_id, self.key)).result().outcome == "ok":
             self.finish(late.result())  # it took effect after the person had looked
         return self.key in self.state.records
+
+
+def call_alone(run: "Run", key: str, step: Step, names: Mapping[str, Any], own: Tool | None) -> Any:
+    """A plan of one step, such as a turn of ReAct."""
+    plan = Plan([Step("step", step.tool, step.args, step.kwargs)], {step.tool or "", *run.tools})
+    if len(plan.steps) > 1 or step.tool is None:
+        raise UsageError(f"`{step.call}` must be one call of a tool.")
+    arguments_only = Interpreter(plan, lambda step, rounds, *given: given)
+    try:
+        args, kwargs = arguments_only.value(plan.steps[0].node, Scope(dict(names)))
+        call = Call(run, key, step, args, kwargs, own, plan)
+    except Ended:
+        raise
+    except (Exception, TooMuch) as error:
+        call = Call(run, key, step, [], {}, own)
+        call.request["args"], call.fault = None, described(error) if call.tool else call.fault
+    twin = run.writes_so_far.twin(call.request, call.first, run.goal_number)
+    return call.value(call.make(twin))
+
+
+def sources(plan: Plan, step: Step, tool: Tool | None) -> dict[str, list[str]]:
+    """For each parameter, the earlier steps that its argument may have been made from."""
+    made_from: dict[str, set[str]] = {}
+
+    def of(*nodes: ast.AST) -> set[str]:
+        return set().union(*(made_from.get(name, {name}) for name in plan.needs(*nodes)))
+
+    for line in plan.lines:
+        parts = [part for part in ast.iter_child_nodes(line) if isinstance(part, ast.expr)]
+        steps = plan.steps_in(*parts)
+        made_from |= {each.id: {f"{each.id} = {each.call}"} for each in steps if each is not step}
+        if any(each is step for each in steps):
+            break
+        for name in set().union(*map(names_changed, parts)) - {each.id for each in steps}:
+            made_from[name] = made_from.get(name, set()) | of(*parts) - {name}
+    names = iter(tool.parameters if tool else ())
+    given = {getattr(node, "arg", None) or next(names): of(node) for node in inputs_of(step.node)}
+    return {name: sorted(steps) for name, steps in given.items() if steps and name != AFTER}
 
 
 def value_of(run: "Run", result: Event, tool: Tool | None) -> Any:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.plan import Plan, Step
 from planexec_kit.runtime.values import canonical
 
 FORMAT, VERSION = "planexec-journal", 3
@@ -17,6 +17,7 @@ Status = Literal["new", "running", "done", "paused", "failed", "stopped"]
 SUCCESS = ("ok", "reused")  # the outcomes that have a value
 FROM_PEOPLE = ("decision", "goal", "stop")  # these leave an "end" true
 APPROVE_REST = "approve_rest"  # this write, and the same step's in the later rounds of its loop
+MADE = "It may have been made already"  # how each warning about a write begins
 ROUND = re.compile(r"#(\d+(?:\.\d+)*)")
 INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
 
@@ -49,10 +50,21 @@ class Key(NamedTuple):
         return turn[1] if turn else None
 
 
+def place_of(step: Step, rounds: Sequence[int]) -> str:
+    """Its key without the scope: "refund#17.2" is in the second round of a loop inside round 17."""
+    return f"{step.label}#{'.'.join(map(str, rounds))}" if rounds else step.label
+
+
 def identity(request: Event) -> str:
     """What makes two calls the same call: the tool and its arguments."""
     arguments = request["call"] if request["args"] is None else request["args"]
     return canonical([request["tool"], arguments])
+
+
+def exact(request: Event) -> str:
+    """A call with its arguments filled in."""
+    args = (f"{name}={canonical(value)}" for name, value in (request["args"] or {}).items())
+    return f"{request['tool']}({', '.join(args)})"
 
 
 def of_kind(events: Events, kind: str) -> list[Event]:
@@ -83,7 +95,9 @@ def standing(events: Events) -> tuple[Status, str]:
     """The status and its reason."""
     if end := ending(events):
         return end["status"], end["reason"]
-    return ("stopped", INTERRUPTED) if of_kind(events, "go") else ("new", "The run has not started.")
+    return (
+        ("stopped", INTERRUPTED) if of_kind(events, "go") else ("new", "The run has not started.")
+    )
 
 
 class State:
@@ -188,7 +202,9 @@ class State:
         question = self.open_questions.pop(event["key"])
         about, answer = question["about"], None if event["answer"] == "reject" else event["answer"]
         if about and question["kind"] == "approval" and answer == APPROVE_REST:
-            self.approved_rounds[Key.parse(about["key"]).scope, Key.parse(about["key"]).label] = about
+            self.approved_rounds[Key.parse(about["key"]).scope, Key.parse(about["key"]).label] = (
+                about
+            )
         elif about and question["kind"] == "fact" and "outcome" in about:
             self.late_results[about["key"]] = {"value": answer, "types": event.get("types")}
         elif about and question["kind"] == "fact":

@@ -76,7 +76,9 @@ class Journal:
                     self.catch_up()
                 if not self.events:
                     header = {"format": FORMAT, "version": VERSION, "event": "run"}
-                    self.add(header | {"at": time.time(), "id": os.urandom(8).hex(), "goal": self.goal})
+                    self.add(
+                        header | {"at": time.time(), "id": os.urandom(8).hex(), "goal": self.goal}
+                    )
             yield
         except BaseException as error:
             if self.holders == 1 and not isinstance(error, Exception):

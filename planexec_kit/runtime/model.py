@@ -60,7 +60,9 @@ Model = Callable[..., str | Reply]  # takes the messages, and `tools=` for nativ
 
 def call_model(model: Model | None, messages: list[Message], tools: list[dict[str, Any]]) -> Reply:
     if model is None:
-        raise ModelFailed("The model gave no reply. This agent needs one: Run(goal, tools, model=...).")
+        raise ModelFailed(
+            "The model gave no reply. This agent needs one: Run(goal, tools, model=...)."
+        )
     clock = time.perf_counter()
     try:
         reply = model(deepcopy(messages), **{"tools": deepcopy(tools)} if tools else {})
@@ -159,7 +161,9 @@ class ModelTool(Tool):
             )
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        raise UsageError(f"A model answers {self.name}, so call it in a plan, in a Run with a model.")
+        raise UsageError(
+            f"A model answers {self.name}, so call it in a plan, in a Run with a model."
+        )
 
     def attempt(self, arguments: Mapping[str, Any], run: "Run", key: str, step: str) -> Attempt:
         """Ask, and send back a reply that does not fit."""

@@ -8,17 +8,22 @@ The old plan over again is no replan: it resumes. For any other plan:
 
 import ast
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Mapping, MappingView
+from collections.abc import Collection, Mapping, MappingView
+from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from planexec_kit.plans.plan import Context, Plan, Step, names_changed
-from planexec_kit.runtime.bounds import Budget
-from planexec_kit.runtime.events import Event, Key, identity
+from planexec_kit.runtime.ahead import LATER, Ahead, NotKnownYet, SeenEnough, known_value
+from planexec_kit.runtime.bounds import MAX_WORK, Budget
+from planexec_kit.runtime.calls import Call
+from planexec_kit.runtime.events import MADE, Event, Key, exact, identity, place_of
+from planexec_kit.runtime.interpreter import Rounds, Scope
 from planexec_kit.runtime.values import canonical
 
-MADE = "It may have been made already"
+if TYPE_CHECKING:
+    from planexec_kit.runtime.walk import Walk
 
 
 class Made(NamedTuple):
@@ -74,8 +79,12 @@ class Retelling:
 
     made: list[Made] = field(default_factory=list)
     start: int = 0
+    goal: int = 0
     owed: Collection[str] = ()  # the writes that the old plan had still to make
     in_part: bool = False  # whether the plan makes some finished writes again, and not the others
+    resumes: Mapping[str, Made] = field(
+        default_factory=dict
+    )  # by place, if it is the old plan again
 
     def __post_init__(self) -> None:
         places = [place for place, each in enumerate(self.made) if each.is_write]
@@ -86,8 +95,14 @@ class Retelling:
         self.tools = {each.step.tool for each in writes}
         self.lines = Counter(each.step.call for each in writes if "#" not in each.key)
 
-    def twin(self, request: Event, goal: int) -> tuple[Made | None, str]:
+    def twin(self, request: Event, place: str) -> tuple[Made | None, str]:
         """The finished call that this one retells, and why a person must be asked, if so."""
+        if not self.made and not self.resumes:
+            return None, ""
+        found, earlier = self.next_in_order(request), self.resumes.get(place)
+        return (earlier, "") if earlier and earlier.call == identity(request) else found
+
+    def next_in_order(self, request: Event) -> tuple[Made | None, str]:
         if not self.left:  # once the last write is retold, reads are fresh
             return None, self.doubt(request)
         write = self.made[self.left[-1]]
@@ -98,12 +113,16 @@ class Retelling:
         self.seen, is_same = self.left[-1], identity(request) == write.call
         if not (is_same or (request["tool"] and likeness(request) == likeness(write.result))):
             alike = self.reads.get(identity(request), [])
-            return (alike.pop() if alike[1:] else alike[0], "") if alike else (None, self.doubt(request))
+            return (
+                (alike.pop() if alike[1:] else alike[0], "")
+                if alike
+                else (None, self.doubt(request))
+            )
         self.seen, self.retold = self.left.pop() + 1, self.retold + 1
         self.lines[write.step.call] -= "#" not in write.key
         if not is_same:
             return None, f"{MADE}: an earlier plan ran {exact(write.result)}."
-        if write.goal != goal:
+        if write.goal != self.goal:
             return write, f"{MADE}: the same call was made for an earlier goal."
         if write.call in self.owed:
             return write, f"{MADE}, but the last plan was going to make the same call again."
@@ -112,21 +131,54 @@ class Retelling:
     def doubt(self, request: Event) -> str:
         if self.in_part and request["tool"] in self.tools:
             return f"{MADE}: this plan repeats only a part of what was done."
-        return f"{MADE}: an earlier plan ran the same line." if self.lines[request["call"]] > 0 else ""
+        return (
+            f"{MADE}: an earlier plan ran the same line." if self.lines[request["call"]] > 0 else ""
+        )
 
 
-def retelling(look: Callable[[Retelling], None], made: list[Made]) -> Retelling:
-    """Try the plan against what was made, from each line that wrote. `look` goes through it."""
-    start, in_part, last = 0, False, None
+def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
+    """Try a new plan against what was made, from each line that wrote. The tries only guess."""
+    budget, start, in_part, last = Budget(), 0, False, None
+
+    def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
+        if not trial.left:
+            raise SeenEnough
+        twin, _ = trial.next_in_order(Call(walk.of, "", step, args, kwargs).request)
+        return known_value(walk, twin) if twin else LATER
+
     for place, write in enumerate(made):
-        if write.is_write and (last is None or write.line is not last.line):
-            look(trial := Retelling(made, start))
+        if not write.is_write:
+            continue
+        if write.line is not last and budget.work <= MAX_WORK:
+            trial, ahead = Retelling(made, start), Ahead(walk.plan, call, lambda *_: None)
+            ahead.budget = budget
+            budget.work += len(made)
+            ahead.look(walk.plan.tree, walk.start)
             if not trial.left:
-                return Retelling(made, start, in_part=in_part)
-            in_part |= trial.retold > 0
-        if write.is_write:
-            start, last = place + 1, write
+                return Retelling(made, start, walk.goal, owed_by(old), in_part)
+            in_part |= trial.retold > 0 or budget.work > MAX_WORK
+        start, last = place + 1, write.line
     return Retelling(made, len(made), in_part=in_part)
+
+
+def owed_by(walk: "Walk") -> set[str]:
+    """The calls that a plan had still to make, as far as they can be foreseen."""
+    finished, found = walk.finished(), set[str]()
+
+    def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
+        if made := finished.get(place_of(step, rounds)):
+            return known_value(walk, made)
+        found.add(identity(Call(walk.of, "", step, args, kwargs).request))
+        return LATER
+
+    def passing(line: ast.stmt, scope: Scope) -> None:
+        for step in filter(walk.may_write, walk.plan.steps_in(line)):
+            with suppress(Exception, NotKnownYet):
+                ahead.work_out(step.node, scope)
+
+    ahead = Ahead(walk.plan, call, passing)
+    ahead.look(walk.plan.tree, walk.start)
+    return found
 
 
 class Writes:
@@ -163,8 +215,3 @@ def likeness(request: Event, first: str | None = None) -> str:
     """A call's tool and its first argument."""
     args = request["args"] or {}
     return canonical([request["tool"], args.get(first or next(iter(args), ""))])
-
-
-def exact(request: Event) -> str:
-    args = (f"{name}={canonical(value)}" for name, value in (request["args"] or {}).items())
-    return f"{request['tool']}({', '.join(args)})"

@@ -17,17 +17,28 @@ from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.plans.plan import Context, Plan, Step
 from planexec_kit.plans.signature import by_name
 from planexec_kit.runtime import signals, values
-from planexec_kit.runtime.events import INTERRUPTED, VERSION, Event, Events, State, Status, results, standing
+from planexec_kit.runtime.calls import call_alone
+from planexec_kit.runtime.events import (
+    INTERRUPTED,
+    VERSION,
+    Event,
+    Events,
+    State,
+    Status,
+    results,
+    standing,
+)
 from planexec_kit.runtime.journal import Journal, Listener
 from planexec_kit.runtime.model import ROLES, Message, Model, Reply, as_sent, call_model, overflowed
 from planexec_kit.runtime.repeats import Writes
 from planexec_kit.runtime.signals import Diverged, Ended, GoalChanged, Pending, Question
 from planexec_kit.runtime.tools import Tool
-from planexec_kit.runtime.walk import call_alone
 
 Agent = Callable[..., Any]  # takes the Run first, and returns the answer
 
-KIT_AGENTS: dict[str, Agent] = {}  # A file must never choose what code runs, so it names only these.
+KIT_AGENTS: dict[
+    str, Agent
+] = {}  # A file must never choose what code runs, so it names only these.
 OVERFLOWED = (
     "The conversation seems to have overflowed the model's context: the server counted too few "
     "tokens for it. Raise the server's context length, or lower result_chars."
@@ -162,9 +173,19 @@ class Run:
         try:
             data, types, _ = values.store(None, answer)
         except ValueError:
-            raise UsageError("An agent must return text or other data that JSON can hold.") from None
-        for event in reversed(self.state.records.values()) if isinstance(data, list | dict) or type(data) is not type(answer) else ():
-            if "tool" in event and type(event.get("value")) is type(data) and is_same(self._typed(event), answer):
+            raise UsageError(
+                "An agent must return text or other data that JSON can hold."
+            ) from None
+        for event in (
+            reversed(self.state.records.values())
+            if isinstance(data, list | dict) or type(data) is not type(answer)
+            else ()
+        ):
+            if (
+                "tool" in event
+                and type(event.get("value")) is type(data)
+                and is_same(self._typed(event), answer)
+            ):
                 return {"answer": None, "answer_key": event["key"]}
         return {"answer": data} | ({"types": types} if types else {})
 
@@ -185,9 +206,13 @@ class Run:
                 waiting = ", ".join(f'"{key}"' for key in state.open_questions) or "nothing"
                 raise UsageError(f'"{key}" {why}. Pending: {waiting}.')
             decision = self._decision_to_store(state.questions[key], answer, result)
-            earlier = state.decisions.get(key) or self.journal.append("decision", key=key, **decision)
+            earlier = state.decisions.get(key) or self.journal.append(
+                "decision", key=key, **decision
+            )
             if (earlier["answer"], earlier["result"]) != (decision["answer"], decision["result"]):
-                raise UsageError(f'"{key}" is already decided: {earlier["answer"]!r}. That cannot change.')
+                raise UsageError(
+                    f'"{key}" is already decided: {earlier["answer"]!r}. That cannot change.'
+                )
         return self
 
     def _decision_to_store(self, question: Event, answer: Any, result: Any) -> Event:
@@ -204,7 +229,9 @@ class Run:
             data, types, _ = values.store(tool, answer if result is None else result)
         except ValueError as error:
             raise UsageError(f'Cannot record the answer to "{key}". {error}') from None
-        stored = Event(answer=data, result=None) if result is None else Event(answer=answer, result=data)
+        stored = (
+            Event(answer=data, result=None) if result is None else Event(answer=answer, result=data)
+        )
         return stored | ({"types": types} if types else {})
 
     def change_goal(self, text: str) -> Self:
@@ -234,7 +261,12 @@ class Run:
         return goals[self.goal_number if self._at_work else -1]
 
     def ask(
-        self, key: str, messages: list[Message], role: str = "planner", tools: Iterable[Tool] = (), **details: Any
+        self,
+        key: str,
+        messages: list[Message],
+        role: str = "planner",
+        tools: Iterable[Tool] = (),
+        **details: Any,
     ) -> Reply:
         """Ask the model. Any `tools` are offered through its API, for native tool calls."""
         require("A role", [role], ROLES)
@@ -249,14 +281,20 @@ class Run:
             last_key, last, last_offered = self._last_request
             shared = len(os.path.commonprefix([list(map(repr, last)), list(map(repr, sent))]))
             details |= {"follows": last_key if shared else None, "shared": shared}
-            unseen = [told for cut, told in self._cuts.items() if any(cut in str(m["content"]) for m in sent[shared:])]
+            unseen = [
+                told
+                for cut, told in self._cuts.items()
+                if any(cut in str(m["content"]) for m in sent[shared:])
+            ]
             extras = {
                 "tools": offered != last_offered and offered,
                 "unseen": unseen + ([OVERFLOWED] if overflowed(sent, reply) else []),
                 "tool_calls": list(reply.tool_calls),
             }
             details |= asdict(reply) | extras
-            details = {name: value for name, value in details.items() if value or name not in extras}
+            details = {
+                name: value for name, value in details.items() if value or name not in extras
+            }
             self.journal.append("model", key=key, role=role, messages=sent[shared:], **details)
             self._last_request = key, sent, offered
         elif self.state.records[key]["event"] != "model":
@@ -270,7 +308,9 @@ class Run:
             self._cuts[text] = f"The model was shown only {part} of {name} (see result_chars)."
         return text
 
-    def call(self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None) -> Any:
+    def call(
+        self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
+    ) -> Any:
         """Call a step's tool, under a key such as "1/refund". Raises `Blocked` if it fails."""
         self.under_goal(key)
         return call_alone(self, key, step, context, own)
@@ -278,7 +318,10 @@ class Run:
     def consult(self, key: str, question: str, kind: str = "fact") -> Any:
         """Ask a person. Until they answer, the run is paused."""
         key = self.under_goal(key)
-        if kind == "fact" and self.state.questions.get(key, {"question": question})["question"] != question:
+        if (
+            kind == "fact"
+            and self.state.questions.get(key, {"question": question})["question"] != question
+        ):
             raise Diverged(key, "question")
         decision = self.decision(key, kind, question)
         return values.restore(None, decision["answer"], decision.get("types"))
@@ -334,7 +377,9 @@ class Run:
             raise signals.StoppedByUser
         self.check_goal()
         for name in limited:
-            if (limit := getattr(self.limits, name)) is not None and self.state.spent[name] >= limit:
+            if (limit := getattr(self.limits, name)) is not None and self.state.spent[
+                name
+            ] >= limit:
                 raise signals.Stopped(f"Reached the limit of {limit:g} {name.replace('_', ' ')}.")
 
     def check_goal(self) -> None:
@@ -434,7 +479,11 @@ def require(what: str, given: Iterable[Any], choices: Sequence[str]) -> None:
 
 
 def is_same(first: Any, second: Any) -> bool:
-    return type(first) is type(second) and first == second and sorted(repr(first)) == sorted(repr(second))
+    return (
+        type(first) is type(second)
+        and first == second
+        and sorted(repr(first)) == sorted(repr(second))
+    )
 
 
 def checked_goal(goal: str) -> str:
@@ -467,7 +516,11 @@ def call_to_store(agent: Agent, args: tuple[Any, ...], options: Context) -> Even
 def stored_call(go: Event | None) -> tuple[Agent, tuple[Any, ...], Context]:
     def unpacked(value: Any) -> Any:
         if isinstance(value, dict):
-            return KIT_AGENTS[value["agent"]] if "agent" in value else Plan([value["plan"]], value["tools"])
+            return (
+                KIT_AGENTS[value["agent"]]
+                if "agent" in value
+                else Plan([value["plan"]], value["tools"])
+            )
         return value
 
     if go is None:

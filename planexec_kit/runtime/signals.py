@@ -89,6 +89,10 @@ class GoalChanged(Ended):
         super().__init__("The goal changed, and this agent cannot replan.")
 
 
+def described(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}".removesuffix(": ").rstrip(".")[:2_000] + "."
+
+
 @dataclass(frozen=True)
 class Question:
     """Its kind is "approval", "doubt", "fact" or "review"."""

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Mapping
-from concurrent.futures import Executor, Future, wait
+from concurrent.futures import Executor, Future, InvalidStateError, wait
 from contextlib import suppress
 from contextvars import ContextVar, copy_context
 from copy import copy, deepcopy
@@ -263,17 +263,18 @@ def event_loop(process: int, depth: int) -> Any:
 def submit(executor: Executor, job: Job, tool: Tool) -> Future[Attempt]:
     """Start a read on a thread, a process or Dask. A broken pool gives a failed attempt."""
     function, ended = tool.function, Future[Attempt]()
-    ended.set_running_or_notify_cancel()
     module = sys.modules.get(getattr(function, "__module__", ""))
     if getattr(module, getattr(function, "__qualname__", ""), None) is tool:
         function.__qualname__ += ".function"  # pickle goes by name, and the Tool now has that name
 
     def end(sent: Future[Attempt]) -> None:
         try:
-            ended.set_result(sent.result())
+            attempt = sent.result()
         except BaseException as error:  # the job catches the tool's own errors
             why = f"The executor could not run it: {error!r}"
-            ended.set_result(Attempt("error", why, 0, time.time(), 0))
+            attempt = Attempt("error", why, 0, time.time(), 0)
+        with suppress(InvalidStateError):  # nobody wants it any more
+            ended.set_result(attempt)
 
     try:
         # Dask runs two jobs that look alike only once, though the world may have changed.
@@ -282,4 +283,5 @@ def submit(executor: Executor, job: Job, tool: Tool) -> Future[Attempt]:
         sent = Future()
         sent.set_exception(error)
     sent.add_done_callback(end)
+    ended.add_done_callback(lambda _: ended.cancelled() and sent.cancel())
     return ended

@@ -62,7 +62,9 @@ class Upgrade:
 
     def plan(self, note: Event) -> None:
         note["tools"] = tools_in(note["text"], note)
-        has_lost_words = any(each["kind"] == "unread_before_write" for each in note.get("problems", ()))
+        has_lost_words = any(
+            each["kind"] == "unread_before_write" for each in note.get("problems", ())
+        )
         if has_lost_words and len(note["key"]) == len("draft/0123abcd"):  # a given plan's key
             self.go["arguments"] = None  # without those words, go() would run it
         self.draft = note if note["kind"] == "draft" else self.draft

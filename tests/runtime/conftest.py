@@ -1,13 +1,13 @@
 import pytest
 from till import Till
 
-from planexec_kit.runtime import json_lines
+from planexec_kit.runtime import journal
 
 
 @pytest.fixture(autouse=True)
 def no_waiting_for_the_disk(monkeypatch):
     """Syncing guards against a power cut. A killed process loses nothing without it."""
-    monkeypatch.setattr(json_lines, "sync", lambda descriptor: None)
+    monkeypatch.setattr(journal, "sync", lambda descriptor: None)
 
 
 @pytest.fixture
