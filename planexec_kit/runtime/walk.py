@@ -53,6 +53,7 @@ class Walk(Interpreter):
         self.log: dict[str, Made] = {}  # each call, by its place: its step's label and its rounds
         self.failures: dict[str, Failure] = {}  # by place
         self.stuck: ast.stmt | None = None  # the line that held the plan up
+        self.stuck_in: list[ast.stmt] = []  # that line, and the blocks around it
         self.times: Counter[ast.stmt] = Counter()  # that each line was begun
         self.rounds: dict[ast.stmt, list[Any]] = {}  # of a for: done, in all, and this round's item
         self.workers, self.delegate = Workers(), leave_open
@@ -124,7 +125,7 @@ class Walk(Interpreter):
 
     def held_up_by(self, error: BaseException) -> BaseException:
         """What to raise, once the reads that do not depend on it have been made."""
-        self.stuck, *around = vars(error)["lines"]
+        self.stuck, *around = self.stuck_in = vars(error)["lines"]
         signal, place = (
             error.args if isinstance(error, Escape) else (error, vars(error).get("place"))
         )
@@ -260,6 +261,7 @@ class Walk(Interpreter):
             "rounds": {labels[loop]: count[:2] for loop, count in self.rounds.items()},
             "arms": {labels[line]: self.arms(line) for line in branches},
             "passed": [labels[line] for line in self.times if "~" in labels[line]],
+            "stuck": [labels[line] for line in self.stuck_in],
             "errors": {labels[self.stuck]: failure.error} if failure and self.stuck else {},
             "caught": [made.key for made in self.finished().values() if "error" in made.result],
             "reports": [values.show(v, LONGEST_REPORT) for _, v in self.reports[-MOST_REPORTS:]],
