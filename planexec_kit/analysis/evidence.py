@@ -1,38 +1,18 @@
-"""The evidence card's data: what a run set out to do, what it did, and what to doubt."""
+"""What a journal says was changed, and what there is to doubt."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Any
 
-from planexec_kit.analysis import history
 from planexec_kit.analysis.failure_check import Check, Finding, failure_check
-from planexec_kit.analysis.history import PlanVersion
-from planexec_kit.runtime.events import SUCCESS, Event, Events
-from planexec_kit.runtime.values import show
-
-__all__ = ["Action", "Check", "Evidence", "Finding", "evidence"]
-
-
-@dataclass(frozen=True)
-class Action:
-    """One call, and what was different after it."""
-
-    key: str
-    step: str
-    call: str  # as it was written; "..." for a step with no tool
-    outcome: str
-    writes: bool
-    changed: str  # in a sentence
+from planexec_kit.analysis.history import notes, writes_in_doubt
+from planexec_kit.analysis.metrics import tool_calls
+from planexec_kit.runtime.events import Events
 
 
 @dataclass(frozen=True)
 class Evidence:
     goals: list[str]  # the first goal, then each change to it
-    plans: list[PlanVersion]  # empty for ReAct, whose trace is its actions
-    actions: list[Action]
     checks: list[Check]  # always the same four, in the same order
-    status: str
-    reason: str
-    answer: Any  # as JSON data
 
     @property
     def findings(self) -> list[Finding]:
@@ -40,38 +20,26 @@ class Evidence:
 
 
 def evidence(events: Events) -> Evidence:
-    """The evidence in `run.events`."""
-    status, reason = history.standing(events)
-    return Evidence(
-        goals=[event["goal"] for event in events if event["event"] in ("run", "goal")],
-        plans=history.plans(events),
-        actions=[
-            Action(e["key"], e["step"], e["call"], e["outcome"], e["writes"], what_changed(e))
-            for e in history.of_kind(events, "result")
+    goals = [event["goal"] for event in events if event["event"] in ("run", "goal")]
+    return Evidence(goals, failure_check(events))
+
+
+def changes(events: Events) -> list[str]:
+    """What to read beside an answer, whatever that says: "Changed: 98 × send_reminder"."""
+    calls = [call for call in tool_calls(events) if "reused" not in call]
+    caught = {key for note in notes(events, "progress") for key in note.get("caught", ())}
+    made = [call for call in calls if call["writes"] and call["outcome"] == "ok"]
+    doubted = writes_in_doubt(events)
+    groups = {
+        "Changed": made,
+        "In doubt": doubted,
+        "Skipped by a person": [call for call in calls if call["outcome"] == "skipped"],
+        "Failed, and the plan went on": [
+            call for call in calls if call["key"] in caught and call["outcome"] != "skipped"
         ],
-        checks=failure_check(events),
-        status=status,
-        reason=reason,
-        answer=history.answer(events),
-    )
-
-
-def what_changed(result: Event) -> str:
-    if result["outcome"] == "reused":
-        kind = "write" if result["writes"] else "read"
-        return f'Nothing: this {kind} was already done as "{result["reused"]}".'
-    if result["outcome"] == "unverified":
-        return f"Nothing is known: {result['error']}"
-    if result["outcome"] not in SUCCESS:
-        ran = result["writes"] and result["outcome"] == "error"
-        return f"{'The write failed' if ran else 'Nothing'}: {result['error']}"
-    gained = f"{result['step']} = {show(result['value'], 200)}"
-    if result["tool"] is None:
-        return f"In the model's words, {gained}"
-    if result.get("by_model"):
-        return f"In a model's judgement, {gained}"
-    if result.get("own"):
-        return f"In the agent's own notes: {show(result['value'], 400)}"
-    if result.get("confirmed_by"):
-        return f"The world changed, on a person's word: {gained}"
-    return f"The world changed: {gained}" if result["writes"] else f"The context gained {gained}"
+    }
+    said = [] if made or doubted else ["Nothing was changed"]
+    for title, group in groups.items():
+        if tally := Counter(call["tool"] for call in group):
+            said.append(f"{title}: " + ", ".join(f"{n:,} × {tool}" for tool, n in tally.items()))
+    return said

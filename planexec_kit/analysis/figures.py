@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-
 CJK = "[\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"  # Chinese, Japanese and Korean letters
 # What is replaced, and by what, in this order.
 TYPOGRAPHY: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (

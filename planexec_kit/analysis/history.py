@@ -1,23 +1,13 @@
 """What a journal's events say about plans and steps. Pass fewer events to see an earlier moment."""
 
-from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.plan import Plan, Step
-from planexec_kit.runtime.events import (
-    Event,
-    Events,
-    ending,
-    of_kind,
-    plan_in,
-    results,
-    standing,
-)
+from planexec_kit.plans.plan import Plan
+from planexec_kit.runtime.events import Event, Events, ending, of_kind, plan_in, results
 
-__all__ = ["Events", "ending", "of_kind", "requests", "results", "standing"]  # and what follows
+__all__ = ["of_kind", "results"]  # and what follows
 
 
 def requests(events: Events) -> dict[str, list[dict[str, Any]]]:
@@ -41,21 +31,22 @@ def answer(events: Events) -> Any:
     return end.get("answer")
 
 
-def calls_asked(said: Mapping[str, Any]) -> list[str]:
-    """The native tool calls in a model's event or message, as it wrote them."""
-    functions = [call["function"] for call in said.get("tool_calls") or ()]
-    return [f"{each['name']}({each.get('arguments') or ''})" for each in functions]
-
-
-def writers(events: Events) -> set[str]:
-    """The names of the tools that write, as of the last `go`."""
-    starts = (event for event in reversed(events) if event["event"] == "go")
-    return set(next(starts, Event()).get("writers", ()))
+def writes_in_doubt(events: Events) -> list[Event]:
+    """The writes that were begun, and whose effect nobody has confirmed or ruled out."""
+    begun: dict[str, Event] = {}
+    for event in events:
+        if event["event"] == "write":
+            begun[event["key"]] = event
+        elif event["event"] == "result" and event["outcome"] not in ("rejected", "unverified"):
+            begun.pop(event["key"], None)
+        elif event["event"] == "question" and event["kind"] == "fact" and event["about"]:
+            begun.pop(event["about"]["key"], None)  # the tool asked before it changed anything
+    return list(begun.values())
 
 
 @dataclass(frozen=True)
 class PlanVersion:
-    """A plan that a run took up. A replan holds the finished steps first, then the new ones."""
+    """A plan that a run took up. A replan holds only its own lines."""
 
     version: int
     plan: Plan
@@ -73,94 +64,15 @@ def plans(events: Events) -> list[PlanVersion]:
 class Draft:
     """A proposed plan and its problems. It is usable if it has none that stopped it."""
 
-    key: str
-    plan: Plan | None  # None if the text could not be read as a plan
+    plan: Plan  # empty if the text could not be read as a plan
     problems: list[Problem]
 
 
 def drafts(events: Events) -> list[Draft]:
     return [
-        Draft(
-            note["key"],
-            plan_in(note) if note["text"] else None,
-            [Problem(**problem) for problem in note["problems"]],
-        )
+        Draft(plan_in(note), [Problem(**problem) for problem in note["problems"]])
         for note in notes(events, "draft")
     ]
-
-
-@dataclass(frozen=True)
-class Change:
-    """How one plan differs from the one before it."""
-
-    kept: list[Step]
-    dropped: list[Step]
-    added: list[Step]
-
-
-def change(old: Plan, new: Plan) -> Change:
-    before, after = likenesses(old, new)
-    shared = set(before.values()) & set(after.values())
-    return Change(
-        kept=[step for step in new.steps if after[step.label] in shared],
-        dropped=[step for step in old.steps if before[step.label] not in shared],
-        added=[step for step in new.steps if after[step.label] not in shared],
-    )
-
-
-Likeness = tuple[str, int]  # a line's text, and which of those in blocks it is (0 outside any)
-
-
-def likenesses(old: Plan, new: Plan) -> tuple[dict[str, Likeness], dict[str, Likeness]]:
-    """For each plan, by label, what makes a line the same line in the other.
-
-    A line that is put into a block is the same line. One in a dropped block goes with it.
-    """
-    before, after = _numbered(old), _numbered(new)
-    staying, arrived = set(after.values()), set(after.values()) - set(before.values())
-    for line in old.body:
-        if before[line.label] not in staying and (wrapped := (_in_block(line), 1)) in arrived:
-            before[line.label] = wrapped
-            arrived.remove(wrapped)
-    return before, after
-
-
-def _numbered(plan: Plan) -> dict[str, Likeness]:
-    found, seen = {line.label: (line.head, 0) for line in plan.body}, Counter[str]()
-    for line in every(plan.body):
-        if line.is_nested:
-            seen[text := _in_block(line)] += 1
-            found[line.label] = text, seen[text]
-    return found
-
-
-def _in_block(line: Any) -> str:
-    """Its text with no step's name, since `step3` may have become `step4`."""
-    return line.call if isinstance(line, Step) else line.head
-
-
-@dataclass(frozen=True)
-class Walked:
-    """What came of the lines that call no tool, each under its key, such as "1/for~1"."""
-
-    rounds: dict[str, list[int]]  # of a loop: how many are done, and how many it has
-    arms: dict[str, list[int]]  # of a branch: how often its test held, and how often not
-    errors: dict[str, str]
-    passed: set[str]  # those that a walk came to before it ended
-
-
-def walked(events: Events) -> Walked:
-    found = Walked({}, {}, {}, set())
-    for event in events:
-        if event.get("kind") == "progress":
-            plan = f"{event['version']}/"
-            found.rounds.update({plan + label: each for label, each in event["rounds"].items()})
-            found.arms.update({plan + label: each for label, each in event.get("arms", {}).items()})
-            for label in event.get("passed", ()):
-                found.passed.add(plan + label)
-                found.errors.pop(plan + label, None)
-            found.errors.update({plan + label: e for label, e in event.get("errors", {}).items()})
-    return found
 
 
 @dataclass(frozen=True)

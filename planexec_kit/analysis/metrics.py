@@ -1,9 +1,10 @@
 """What a run cost and where it slipped, counted from its journal."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from planexec_kit.analysis.history import notes
-from planexec_kit.runtime.events import SUCCESS, Event, Events, identity, of_kind
+from planexec_kit.runtime.events import SUCCESS, Event, Events, Key, identity, of_kind
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,15 @@ def measure(events: Events) -> Metrics:
 
 
 def tool_calls(events: Events) -> list[Event]:
-    """The calls on the world. An agent's own bookkeeping, such as its todo list, is left out."""
-    return [e for e in of_kind(events, "result") if e["tool"] is not None and not e.get("own")]
+    """The calls on the world: not an agent's todo list, nor what a resumed plan had made before."""
+    pairs = pairwise(notes(events, "plan"))
+    resumed = {str(new["version"]) for old, new in pairs if new["text"] == old["text"]}
+    return [
+        call
+        for call in of_kind(events, "result")
+        if call["tool"] is not None and not call.get("own")
+        if not ("reused" in call and Key.parse(call["key"]).scope in resumed)
+    ]
 
 
 def successes(events: Events) -> list[Event]:

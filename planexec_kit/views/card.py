@@ -4,17 +4,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from planexec_kit.analysis import history
-from planexec_kit.analysis.evidence import Check, Evidence, evidence
+from planexec_kit.analysis.evidence import evidence
+from planexec_kit.analysis.failure_check import Check
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime.events import Events
+from planexec_kit.runtime.events import Event, Events, of_kind
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.values import as_data
+from planexec_kit.runtime.values import as_data, show
 from planexec_kit.views import marks, markup
-from planexec_kit.views.ending import standing
+from planexec_kit.views.ending import standing, what_changed
 from planexec_kit.views.marks import status_of
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import problem_list, require_run
-from planexec_kit.views.rounds import fold, in_plan_order, in_round
+from planexec_kit.views.rounds import fold, in_round
 from planexec_kit.views.tables import table
 from planexec_kit.views.text import brief, clip, one_line, prose
 from planexec_kit.views.view import View, as_view, aside, badge, labelled, lines, marked
@@ -33,16 +34,13 @@ def evidence_card(run: Run, expected: Expected = None, change: str | None = None
     """
     if not isinstance(expected, str | Mapping | None):
         raise UsageError("expected is a sentence, or a dict from step id to expected result.")
-    events = require_run(run, "evidence_card").events
-    events = in_plan_order(events)
-    found, moment = evidence(events), Moment.now(run)
+    moment = Moment.now(require_run(run, "evidence_card"))
+    results = of_kind(moment.events, "result")
     parts = [
-        labelled("1. Goal", _goal(found.goals or [run.goal])),
-        labelled("2. Plan" if found.plans or moment.draft else "2. Trace", _plan(found, moment)),
-        labelled(
-            "3. What changed after each action", _actions(found, history.of_kind(events, "result"))
-        ),
-        labelled("4. Failure check", lines([_check(check) for check in found.checks])),
+        labelled("1. Goal", _goal(moment.state.goals or [run.goal])),
+        labelled("2. Plan" if moment.plans or moment.draft else "2. Trace", _plan(moment, results)),
+        labelled("3. What changed after each action", _actions(results)),
+        labelled("4. Failure check", lines([*map(_check, evidence(moment.events).checks)])),
         labelled("5. Evaluation", _evaluation(run, moment, expected, change)),
     ]
     ruled = (markup.div(part.html, f"border-top:{markup.RULE};padding-top:8px") for part in parts)
@@ -60,36 +58,55 @@ def _listing(text: str) -> View:
     return View(markup.code_block(text), text)
 
 
-def _plan(found: Evidence, moment: Moment) -> View:
-    shown = found.plans[-MOST_PLANS:]
+def _plan(moment: Moment, results: Events) -> View:
     parts = []
-    for version in shown:
-        if len(found.plans) > 1:
-            parts.append(aside(one_line(f"Plan {version.version}. {version.reason}", 400)))
-        parts.append(_listing(str(version.plan)))
+    for note in moment.plans[-MOST_PLANS:]:
+        if len(moment.plans) > 1:
+            parts.append(aside(one_line(f"Plan {note['version']}. {note['reason']}", 400)))
+        parts.append(_listing(note["text"] or "(nothing more)"))
     if moment.draft:
         parts += [aside("A draft that has not run:"), _listing(moment.draft["text"] or "(none)")]
         parts += [problem_list(moment.problems)] if moment.problems else []
     if parts:
         return lines(parts)
-    steps = " → ".join(action.step for action in found.actions)
+    steps = " → ".join(result["step"] for result in results)
     return as_view(f"No stored plan. {one_line(steps, 600) or 'No calls.'}")
 
 
-def _actions(found: Evidence, results: Events) -> View:
+def _actions(results: Events) -> View:
     rows = []
     for position, count in fold(results).items():
-        action = found.actions[position]
-        call = one_line(action.call if action.call != "..." else f"{action.step} = ...", 160)
-        status = badge(status_of(action.outcome))
-        changed = one_line(action.changed, 400)
+        result = results[position]
+        call = one_line(result["call"] if result["tool"] else f"{result['step']} = ...", 160)
+        status, changed = badge(status_of(result["outcome"])), one_line(_effect(result), 400)
         if count > 1:
             changed = f"The same in {count:,} more rounds. The last: {changed}"
-        call += in_round(action.key) if count == 1 else ""
+        call += in_round(result["key"]) if count == 1 else ""
         rows.append([View(markup.code(call), call), status, changed])
     if not rows:
         return as_view("Nothing: no tool was called.")
     return table(rows, header=["Action", "Status", "What changed"], limit=MOST_ACTIONS)
+
+
+def _effect(result: Event) -> str:
+    if result["outcome"] == "reused":
+        kind = "write" if result["writes"] else "read"
+        return f'Nothing: this {kind} was already done as "{result["reused"]}".'
+    if result["outcome"] == "unverified":
+        return f"Nothing is known: {result['error']}"
+    if "error" in result:
+        ran = result["writes"] and result["outcome"] == "error"
+        return f"{'The write failed' if ran else 'Nothing'}: {result['error']}"
+    gained = f"{result['step']} = {show(result['value'], 200)}"
+    if result["tool"] is None:
+        return f"In the model's words, {gained}"
+    if result.get("by_model"):
+        return f"In a model's judgement, {gained}"
+    if result.get("own"):
+        return f"In the agent's own notes: {show(result['value'], 400)}"
+    if result.get("confirmed_by"):
+        return f"The world changed, on a person's word: {gained}"
+    return f"The world changed: {gained}" if result["writes"] else f"The context gained {gained}"
 
 
 def _check(check: Check) -> View:
@@ -106,6 +123,7 @@ def _evaluation(run: Run, moment: Moment, expected: Expected, change: str | None
     if isinstance(expected, str):
         rows["Expected"] = expected
     rows["Actual"] = as_view("No answer." if moment.answer is None else prose(moment.answer))
+    rows["In the journal"] = what_changed(moment.events)
     if isinstance(expected, Mapping):
         context = moment.context
         rows |= {f"Step {step}": _compared(context, step, expected[step]) for step in expected}

@@ -63,8 +63,14 @@ def _exchange(call: Event, sent: list[Message], repeated: int) -> View:
     return View(markup.panel(html), "\n".join(filter(None, texts)))
 
 
+def calls_asked(said: Event | Message) -> list[str]:
+    """The native tool calls in a model's event or message, as it wrote them."""
+    functions = [call["function"] for call in said.get("tool_calls") or ()]
+    return [f"{each['name']}({each.get('arguments') or ''})" for each in functions]
+
+
 def _with_calls(text: str | None, holder: Event | Message) -> str:
-    return "\n".join(filter(None, [str(text or ""), *history.calls_asked(holder)]))
+    return "\n".join(filter(None, [str(text or ""), *calls_asked(holder)]))
 
 
 def _message(role: str, content: str, fold_past: int = FOLD_PAST) -> View:

@@ -1,20 +1,21 @@
 """What a picture of a plan shows: boxes and arrows. Nothing here knows how they are drawn."""
 
-from __future__ import annotations
-
-from collections import Counter, defaultdict
-from collections.abc import Container, Iterator, Sequence
+import ast
+from collections import Counter
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from textwrap import indent
 
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.plans.plan import BLOCKS, name_and_value, tool_of
+from planexec_kit.views.lines import Line, every, waits
 from planexec_kit.views.text import one_line, plural
 
 MOST_BOXES = 300  # a larger diagram is summarised
 SAMPLE = 10  # boxes kept in a summary: this many from the start, and this many in trouble
 UNREMARKABLE = ("", "done", "reused", "not run", "not taken", "blocked", "kept")
-ARROW_WORDS = {"wrong": " (wrong)", "wait": " (waits)", "then": " (then)", "taken": " (taken)"}
+ARROW_WORDS = {"wrong": " (wrong)", "wait": " (waits)", "then": " (then)"}
+FRAMED = ("for", "while", "try")
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Note:
 
     status: str
     text: str
+    is_error: bool = False  # then the box has said its status already
+
+    def __str__(self) -> str:
+        return ("" if self.is_error else f"{self.status}: ") + one_line(self.text, 400)
 
 
 @dataclass
@@ -35,8 +40,9 @@ class Box:
     notes: list[Note] = field(default_factory=list)
     hidden: bool = False  # takes its room, but is not drawn yet
     head: str = ""  # its line, if that is not `name = call`
-    shape: str = "step"  # or "decision", or "loop"
-    inside: tuple[int, ...] = ()  # the decisions and loops that it stands in, by position
+    shape: str = "step"  # or "if", "for", "while" or "try"
+    depth: int = 0  # how many blocks it stands in
+    frames: tuple[int, ...] = ()  # the loops and tries whose body it is in, by position
     count: str = ""  # in a loop, as in "37 of 40 done". It is shown in place of the status.
 
     def __str__(self) -> str:
@@ -46,21 +52,22 @@ class Box:
         text += f"  # {one_line(self.description, 400)}" if self.description else ""
         text += "  (writes)" if self.writes else ""
         text += f"  [{self.count or self.status}]" if self.status else ""
-        text += "".join(f"\n    {n.status}: {one_line(n.text, 400)}" for n in self.notes)
-        return indent(text, "    " * len(self.inside))
+        text += "".join(f"\n    {note}" for note in self.notes)
+        return indent(text, "    " * self.depth)
 
 
 @dataclass(frozen=True)
 class Arrow:
     """Between two boxes, by position.
 
-    Its kind is "handoff", "wait", "then" or "wrong"; or "way", "taken" or "after" in a flowchart.
+    Its kind is "handoff", "wait", "then" or "wrong"; or, in a flowchart, "way" or "after" a frame.
     """
 
     tail: int
     head: int
     kind: str
     label: str = ""
+    taken: bool = False
 
 
 @dataclass
@@ -73,7 +80,7 @@ class Diagram:
         arrows = [
             one_line(f"{self.boxes[arrow.tail].name} -> {self.boxes[arrow.head].name}")
             + (f": {one_line(arrow.label)}" if arrow.label else "")
-            + ARROW_WORDS.get(arrow.kind, "")
+            + (" (taken)" if arrow.taken else ARROW_WORDS.get(arrow.kind, ""))
             for arrow in self.arrows
         ]
         shown = [str(box) for box in self.boxes if not box.hidden]
@@ -81,119 +88,122 @@ class Diagram:
 
     def extend(self, other: "Diagram") -> None:
         shift = len(self.boxes)
-        self.boxes += [replace(b, inside=tuple(n + shift for n in b.inside)) for b in other.boxes]
+        self.boxes += [replace(b, frames=tuple(n + shift for n in b.frames)) for b in other.boxes]
         self.arrows += [replace(a, tail=a.tail + shift, head=a.head + shift) for a in other.arrows]
 
 
 def plan_diagram(
-    plan: Plan, writers: Container[str] = (), problems: Sequence[Problem] = ()
+    lines: Sequence[Line], writers: Container[str] = (), problems: Sequence[Problem] = ()
 ) -> Diagram:
     """A box for each line, in order, then one for each name that no line produces.
 
     The arrows of a straight plan are its hand-offs. Those of any other are the ways through it.
     """
-    lines = list(every(plan.body))
-    diagram = Diagram([box_of(line, writers) for line in lines])
-    places = {line.label: index for index, line in enumerate(lines)}
-    if plan.is_straight:
-        _add_handoffs(diagram, lines, barriers(plan.steps, writers))
-    else:
-        _add_ways(diagram, plan.body, places, [], ())
+    places = {line: place for place, line in enumerate(every(lines))}
+    diagram = Diagram([box_of(line, writers) for line in places])
+    by_label = {
+        label: diagram.boxes[place]
+        for line, place in places.items()  # the problems are the last plan's
+        for label in (line.plan.labels[line.node], *(step.label for step in line.steps))
+    }
     for problem in problems:
-        if (label := problem.label or problem.step) in places:
-            box, status = diagram.boxes[places[label]], "problem" if problem.blocking else "advice"
+        if box := by_label.get(problem.label or problem.step or ""):
+            status = "problem" if problem.blocking else "advice"
             box.notes.append(Note(status, problem.kind.replace("_", " ")))
             box.status = "problem" if box.status == "problem" else status
+    if len(places) == len(lines):
+        _add_handoffs(diagram, lines)
+    else:
+        Flowchart(diagram, places).lead([], lines, ())
     return diagram
 
 
-def box_of(line: Statement, writers: Container[str] = ()) -> Box:
-    match line:
-        case Report():
-            return Box(line.tool or "", line.call, line.description, head=line.call)
-        case Step():
-            call = line.call if line.tool else ""
-            return Box(line.id, call, line.description, writes=line.tool in writers)
-        case If() | For():
-            name, shape = ("if", "decision") if isinstance(line, If) else (f"for {line.id}", "loop")
-            rest = line.head.removeprefix(f"{name} ")
-            return Box(name, rest, line.description, head=line.head, shape=shape)
-    return Box(line.id, line.head, line.description, head=line.head)
+def box_of(line: Line, writers: Container[str] = ()) -> Box:
+    box = Box("", line.head, line.plan.comment(line.node), head=line.head, depth=len(line.outer))
+    box.writes = any(step.tool in writers for step in line.steps)
+    if line.step:
+        box.name, box.call, box.head = line.step.id, line.step.call if line.step.tool else "", ""
+    elif line.blocks:
+        box.shape = BLOCKS[type(line.node)]
+        box.name = line.head.partition(" in ")[0] if box.shape == "for" else box.shape
+        box.call = line.head.removeprefix(box.name).strip()
+    else:
+        called = tool_of(name_and_value(line.node)[1])
+        box.name = ", ".join(line.sets) or called or line.head.split()[0]
+        box.call = line.head if line.head != box.name else ""
+    return box
 
 
-def _add_ways(
-    diagram: Diagram,
-    block: Sequence[Statement],
-    places: dict[str, int],
-    ends: list[Arrow],
-    inside: tuple[int, ...],
-) -> list[Arrow]:
-    """Lead these loose arrows into a block, and return those that lead out of it."""
-    for line in block:
-        here = places[line.label]
-        diagram.boxes[here].inside = inside
-        diagram.arrows += [replace(arrow, head=here) for arrow in ends]
-        ends, within = [Arrow(here, here, "way")], (*inside, here)
-        if isinstance(line, If):
-            ends = [
-                end
-                for arm, word in zip(line.blocks, ("yes", "no"), strict=True)
-                for end in _add_ways(diagram, arm, places, [Arrow(here, here, "way", word)], within)
-            ]
-        elif isinstance(line, For):
-            _add_ways(diagram, line.body, places, [Arrow(here, here, "way", "each round")], within)
-            ends = [Arrow(here, here, "after")]
-    return ends
+@dataclass
+class Flowchart:
+    """A loose arrow has its tail, and gets its head when it is led into the next line."""
+
+    diagram: Diagram
+    places: dict[Line, int]
+    breaks: list[Arrow] = field(default_factory=list)  # loose, until their loop ends
+
+    def lead(
+        self, ends: list[Arrow], block: Sequence[Line], frames: tuple[int, ...]
+    ) -> list[Arrow]:
+        """Lead these loose arrows into a block, and return those that lead out of it."""
+        for line in block:
+            self.diagram.boxes[self.places[line]].frames = frames
+            self.diagram.arrows += [replace(arrow, head=self.places[line]) for arrow in ends]
+            ends = self.ways_out(line, frames)
+        return ends
+
+    def ways_out(self, line: Line, frames: tuple[int, ...]) -> list[Arrow]:
+        here, blocks = self.places[line], line.blocks
+
+        def way(label: str = "", kind: str = "way") -> list[Arrow]:
+            return [Arrow(here, here, kind, label)]
+
+        def into(word: str, ends: list[Arrow], block: Sequence[Line]) -> list[Arrow]:
+            named = [replace(end, label=end.label or word) for end in ends]
+            return self.lead(named, block, frames) if block else ends
+
+        match line.node:
+            case ast.If():
+                return into("", way("yes"), blocks[0]) + into("", way("no"), blocks[1])
+            case ast.For() | ast.While():
+                outer, self.breaks = self.breaks, []
+                self.lead(way("each round"), blocks[0], (*frames, here))
+                own, self.breaks = self.breaks, outer
+                return into("else", way(kind="after"), blocks[1]) + own
+            case ast.Try(handlers=handlers):
+                ends = into("else", self.lead(way(), blocks[0], (*frames, here)), blocks[-2])
+                for handler, block in zip(handlers, blocks[1:-2], strict=True):
+                    caught = f" {line.plan.source(handler.type)}" if handler.type else ""
+                    ends += into(f"except{caught}", way(kind="after"), block)
+                return into("finally", ends or way(kind="after") * bool(blocks[-1]), blocks[-1])
+            case ast.Break():
+                self.breaks += way("out of the loop")
+        return [] if isinstance(line.node, ast.Break | ast.Continue | ast.Raise) else way()
 
 
-def _add_handoffs(diagram: Diagram, lines: list[Statement], waits: dict[str, list[str]]) -> None:
-    first = {line.id: index for index, line in reversed(list(enumerate(lines)))}
+def _add_handoffs(diagram: Diagram, lines: Sequence[Line]) -> None:
+    first = {name: place for place, line in reversed([*enumerate(lines)]) for name in line.sets}
     earlier: dict[str, int] = {}
-    for index, line in enumerate(lines):
-        for name, label in _handoffs(line):
+    behind: list[set[int]] = []  # for each line, the lines with calls that its value is from
+    calls = []
+    for place, (line, box) in enumerate(zip(lines, diagram.boxes, strict=False)):
+        needs = set[int]()
+        for name, label in line.uses.items():
             if name in earlier:
                 kind = "handoff" if label else "wait"
-                diagram.arrows.append(Arrow(earlier[name], index, kind, label))
-                continue
-            if name not in first:
-                first[name] = len(diagram.boxes)
-                missing = Box(name, description="No step produces this.", status="missing")
-                diagram.boxes.append(missing)
-            diagram.arrows.append(Arrow(first[name], index, "wrong", label or name))
-        waited = [n for n in waits.get(line.id, ()) if n in earlier and n not in line.needs]
-        diagram.arrows += [Arrow(earlier[name], index, "wait") for name in waited]
-        earlier[line.id] = index
-
-
-def _handoffs(line: Statement) -> Iterator[tuple[str, str]]:
-    """Each name that this line needs, with the parts of its value that are passed on."""
-    parts: defaultdict[str, dict[str, None]] = defaultdict(dict)
-    for ref in references(line.inputs):
-        parts[ref.name][str(ref)] = None
-    return ((name, ", ".join(parts[name])) for name in line.needs)
-
-
-def without_restarts(diagram: Diagram, plan: Plan) -> Diagram:
-    """A replan keeps a finished `names = []`, then sets it afresh for its loop. Draw it once."""
-    lines, spare = list(every(plan.body)), set()
-    for index, line in enumerate(lines):
-        if isinstance(line, Assign) and not (line.is_nested or line.needs):
-            uses = (later for later in lines[index + 1 :] if line.id in (later.id, *later.needs))
-            if (use := next(uses, None)) and use.head == line.head and not use.is_nested:
-                spare.add(index)
-    # What led to a spare line now leads to the line after it.
-    moved = [index - sum(gone < index for gone in spare) for index in range(len(diagram.boxes))]
-    boxes = [
-        replace(box, inside=tuple(moved[outer] for outer in box.inside))
-        for index, box in enumerate(diagram.boxes)
-        if index not in spare
-    ]
-    arrows = [
-        replace(arrow, tail=moved[arrow.tail], head=moved[arrow.head])
-        for arrow in diagram.arrows
-        if arrow.tail not in spare or arrow.head >= len(lines)
-    ]
-    return Diagram(boxes, arrows, diagram.remarks)
+                diagram.arrows.append(Arrow(earlier[name], place, kind, label))
+                needs |= behind[earlier[name]]
+            elif box.status == "problem":  # or else an earlier plan has left the name
+                if first.setdefault(name, len(diagram.boxes)) == len(diagram.boxes):
+                    diagram.boxes.append(Box(name, "", "No step produces this.", "missing"))
+                diagram.arrows.append(Arrow(first[name], place, "wrong", label or name))
+        if line.steps:  # anything may happen in a step with no tool
+            calls.append((place, [*needs], box.writes or not line.steps[-1].tool))
+        behind.append({place} if line.steps else needs)
+        earlier |= dict.fromkeys(line.sets, place)
+    for place, others in waits(calls).items():
+        diagram.arrows += [Arrow(other, place, "wait") for other in others]
+    diagram.arrows.sort(key=lambda arrow: arrow.head)
 
 
 def summarised(diagram: Diagram) -> Diagram:
@@ -209,7 +219,7 @@ def summarised(diagram: Diagram) -> Diagram:
             summary.boxes.append(Box(f"… {plural(skipped, 'more step')}"))
             summary.arrows += [Arrow(gap - 1, gap, "then"), Arrow(gap, gap + 1, "then")]
         moved[index], previous = len(summary.boxes), index
-        summary.boxes.append(replace(boxes[index], inside=()))
+        summary.boxes.append(replace(boxes[index], depth=0, frames=(), shape="step"))
     summary.arrows += [
         replace(arrow, tail=moved[arrow.tail], head=moved[arrow.head])
         for arrow in diagram.arrows

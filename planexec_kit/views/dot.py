@@ -10,7 +10,7 @@ from math import ceil
 import graphviz
 
 from planexec_kit.views import marks
-from planexec_kit.views.diagram import ARROW_WORDS, Arrow, Box, Diagram
+from planexec_kit.views.diagram import ARROW_WORDS, FRAMED, Arrow, Box, Diagram
 from planexec_kit.views.text import ems, one_line, wrap
 
 SANS, MONO = "Helvetica,Arial,sans-serif", "Menlo,Consolas,monospace"
@@ -24,6 +24,7 @@ MOST_NOTES = 8
 MOST_CROSSED_RANKS = 1_200  # layout time grows steeply with the ranks that arrows pass through
 WIDEST_STATUS = max(ems(marks.signed(status)) for status in marks.MARKS)
 
+SHAPE_SIGNS = {"if": "◇ ", "for": "↻ ", "while": "↻ "}
 DASHED = ("not run", "not taken", "blocked", "missing", "dropped")
 ORDER = {"style": "dotted", "penwidth": "1.6", "arrowhead": "vee"}  # unlike a hand-off
 ARROW_STYLES: dict[str, dict[str, str]] = {
@@ -80,8 +81,8 @@ def to_dot(diagram: Diagram, layout: Layout, caption: str = "", steady: bool = F
     graph = graphviz.Digraph("plan")
     graph.attr(bgcolor="white", pad="0.14", nodesep="0.2", ranksep="0.16", fontname=SANS)
     graph.attr(rankdir="LR" if layout.sideways else "TB", nslimit="4", mclimit="0.5")
-    if any(box.shape == "loop" for box in diagram.boxes):
-        graph.attr(compound="true")  # so that an arrow can start at a loop's frame
+    if any(box.shape in FRAMED for box in diagram.boxes):
+        graph.attr(compound="true")  # so that an arrow can start at a frame
     if any(arrow.kind == "way" for arrow in layout.arrows):
         graph.attr(ranksep="0.3")  # so that an arrow with no label is long enough to show its dots
     if len(layout.arrows) > 150:
@@ -98,17 +99,16 @@ def to_dot(diagram: Diagram, layout: Layout, caption: str = "", steady: bool = F
     return str(graph.source)
 
 
-def _add_boxes(graph: graphviz.Digraph, diagram: Diagram, loop: int | None, steady: bool) -> None:
-    """The boxes that stand directly in a loop, or in none. Each loop gets a frame."""
+def _add_boxes(graph: graphviz.Digraph, diagram: Diagram, within: int | None, steady: bool) -> None:
+    """The boxes that stand directly in a frame, or in none. Each loop and each try has one."""
     for index, box in enumerate(diagram.boxes):
-        loops = [outer for outer in box.inside if diagram.boxes[outer].shape == "loop"]
-        if (loops[-1] if loops else None) != loop:
+        if (box.frames[-1] if box.frames else None) != within:
             continue
         shade, outline = marks.colours(box.status), ",dashed" if box.status in DASHED else ""
-        corners = "diagonals" if box.shape == "decision" else "rounded"
+        corners = "diagonals" if box.shape == "if" else "rounded"
         style = "invis" if box.hidden else f"{corners},filled{outline}"
         look = {"style": style, "color": shade.line, "fillcolor": shade.fill}
-        if box.shape != "loop":
+        if box.shape not in FRAMED:
             graph.node(f"n{index}", _box_label(box, steady), **look)
             continue
         with graph.subgraph(name=f"cluster{index}") as frame:
@@ -119,9 +119,10 @@ def _add_boxes(graph: graphviz.Digraph, diagram: Diagram, loop: int | None, stea
 
 def _add_arrow(graph: graphviz.Digraph, arrow: Arrow, diagram: Diagram) -> None:
     text = arrow.label or ARROW_WORDS.get(arrow.kind, "").strip(" ()")
-    ink = ARROW_STYLES[arrow.kind].get("fontcolor", MUTED)
+    style = ARROW_STYLES["taken" if arrow.taken else arrow.kind]
+    ink = style.get("fontcolor", MUTED)
     rows = "".join(_rows(text, SMALL_SIZE, ink, mono=True, limit=48, width=130))
-    look = ARROW_STYLES[arrow.kind] | ({"label": _table(rows, padding=2)} if rows else {})
+    look = style | ({"label": _table(rows, padding=2)} if rows else {})
     if arrow.kind == "after":
         look |= {"ltail": f"cluster{arrow.tail}", "minlen": "2"}
     if diagram.boxes[arrow.head].hidden:
@@ -134,10 +135,10 @@ def _add_arrow(graph: graphviz.Digraph, arrow: Arrow, diagram: Diagram) -> None:
 
 
 def _start_of(arrow: Arrow, diagram: Diagram) -> int:
-    """What follows a loop is laid out below the last box inside it."""
+    """What follows a frame is laid out below the last box inside it."""
     if arrow.kind != "after":
         return arrow.tail
-    inner = (index for index, box in enumerate(diagram.boxes) if arrow.tail in box.inside)
+    inner = (index for index, box in enumerate(diagram.boxes) if arrow.tail in box.frames)
     return max(inner, default=arrow.tail)
 
 
@@ -154,19 +155,20 @@ def _keep_written_order(graph: graphviz.Digraph, diagram: Diagram) -> None:
 
 
 def _box_label(box: Box, steady: bool) -> str:
-    name = one_line(box.name, 40)
-    status = marks.signed(box.status, box.count)
-    name = {"decision": f"◇ {name}", "loop": f"↻ {name}"}.get(box.shape, name)
+    name = SHAPE_SIGNS.get(box.shape, "") + one_line(box.name, 40)
+    status, ink = marks.signed(box.status, box.count), marks.colours(box.status).ink
+    # A long status would stretch the box, so it goes on a row of its own, where it can wrap.
+    status, long_status = ("", status) if ems(status) > WIDEST_STATUS else (status, "")
     cells = [_cell(name, NAME_SIZE, INK, ems(name) * 1.1, bold=True, height=15)]
     if box.writes:
         cells.append(_cell("WRITES", 7, marks.AMBER.ink, ems("WRITES") + 1.5, "RIGHT", bold=True))
     if status or steady:
         room = 1.5 + 1.1 * max(ems(status), WIDEST_STATUS if steady else 0)
-        ink = marks.colours(box.status).ink
         cells.append(_cell(status, SMALL_SIZE, ink, room, "RIGHT", bold=True))
     header = _table(f"<TR>{''.join(cells)}</TR>")[1:-1]
     rows = [
         f'<TR><TD WIDTH="{LEAST_WIDTH}">{header}</TD></TR>',
+        *_rows(long_status, SMALL_SIZE, ink),
         *_rows(box.description, TEXT_SIZE, INK),
         *_rows(box.call, SMALL_SIZE, MUTED, mono=True),
     ]

@@ -1,6 +1,7 @@
 """How a run stands. Every view of a run that did not finish says why, whole, and what to do."""
 
-from planexec_kit.analysis import history
+from planexec_kit.analysis.evidence import changes
+from planexec_kit.runtime.events import Events, ending, of_kind
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.view import View, aside, lines, marked
@@ -30,12 +31,20 @@ def why_unfinished(run: Run) -> list[View]:
     return [View(markup.callout(run.status, said.html), said.text)]
 
 
+def what_changed(events: Events) -> View:
+    """It stands beside the answer, which may say anything."""
+    said = changes(events)
+    is_plain = said[1:] == [] and not said[0].startswith("In doubt")
+    html = markup.callout("new" if is_plain else "advice", "".join(map(markup.paragraph, said)))
+    return View(markup.div(html, "margin:8px 0"), "\n".join(said))
+
+
 def with_reason(run: Run, view: View) -> View:
     return lines([view, *why_unfinished(run)])
 
 
 def _advice(run: Run) -> str:
-    end = history.ending(run.events)
+    end = ending(run.events)
     if run.status == "paused" and run.pending:
         return f'Answer in a decision_panel, or with run.decide("{run.pending.key}", ...).go().'
     if run.status == "paused":
@@ -44,7 +53,7 @@ def _advice(run: Run) -> str:
         return NEXT["new"] if run.status == "new" else ""
     if run.status == "done":
         return ""
-    decisions = history.of_kind(run.events, "decision")
+    decisions = of_kind(run.events, "decision")
     was_rejected = decisions and decisions[-1]["answer"] == "reject" and "rejected" in run.reason
     can_retry = run.status == "failed" and run.state.retryable
     case = "rejected" if was_rejected else "retry" if can_retry else run.status

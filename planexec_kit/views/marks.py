@@ -25,6 +25,8 @@ MARKS = {
     "failed": ("✗", RED),
     "refused": ("⊘", RED),
     "rejected": ("⊘", RED),
+    "caught": ("!", AMBER),
+    "skipped": ("»", AMBER),
     "unverified": ("?", AMBER),
     "in doubt": ("?", AMBER),
     "waiting for a person": ("‖", PURPLE),
@@ -45,7 +47,7 @@ MARKS = {
 }
 WAITING = "waiting for a person"
 SETBACKS = ("failed", "refused", "rejected", "unverified")  # these block the steps that follow
-OUTCOMES = {"ok": "done"} | {word: word for word in ("reused", *SETBACKS)}
+OUTCOMES = {"ok": "done"} | {word: word for word in ("reused", "skipped", *SETBACKS)}
 
 
 def status_of(outcome: str) -> str:

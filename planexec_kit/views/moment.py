@@ -5,26 +5,21 @@ from typing import Any
 
 from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.runtime.events import Event, Events, Key, plan_in
-from planexec_kit.runtime.events import State
+from planexec_kit.runtime.events import Event, Events, State, plan_in
 from planexec_kit.runtime.run import Run
-from planexec_kit.views.diagram import Arrow, Box, Diagram, Note, plan_diagram, without_restarts
-from planexec_kit.views.marks import WAITING, status_of
-from planexec_kit.views.statuses import Statuses
+from planexec_kit.views.diagram import Arrow, Box, Diagram, plan_diagram
+from planexec_kit.views.lines import Line, every, lines_of
+from planexec_kit.views.statuses import FINISHED, Statuses
 
 
 class Moment:
     def __init__(self, events: Events, going: bool = False, state: State | None = None) -> None:
-        self.events, self.going, self.state = events, going, state or State()
+        self.events, self.state = events, state or State()
         for event in () if state else events:
             self.state.apply(event)
         self.plans = history.notes(events, "plan")
-        self.writers = history.writers(events)
-        self.asked = {
-            about["key"]: question["kind"]
-            for question in self.state.open_questions.values()
-            if (about := question.get("about")) and not self.state.stop_requested
-        }
+        self.writers = set((self.state.last_go or {}).get("writers", ()))
+        self.statuses = Statuses(events, self.state, going)
 
     @classmethod
     def now(cls, run: Run) -> "Moment":
@@ -33,7 +28,7 @@ class Moment:
 
     @property
     def context(self) -> dict[str, Any]:
-        return {step: self.state.value_of(e) for step, e in history.results(self.events).items()}
+        return {step: self.state.stored(e)[0] for step, e in history.results(self.events).items()}
 
     @property
     def answer(self) -> Any:
@@ -53,26 +48,38 @@ class Moment:
     def problems(self) -> list[Problem]:
         return [Problem(**problem) for problem in self.draft["problems"]] if self.draft else []
 
-    def status(self, key: str) -> str:
-        """How the call under this key stands."""
-        if key in self.asked:
-            return "in doubt" if self.asked[key] == "doubt" else WAITING
-        if key in self.state.unsettled:
-            return "running" if self.going else "in doubt"
-        result = self.state.records.get(key, {})
-        return status_of(result["outcome"]) if "outcome" in result else "not run"
+    def lines(self, version: int, draft: Event | None = None) -> list[Line]:
+        """A plan's unindented lines, or a draft's that follows it, below what earlier plans did."""
+        lines: list[Line] = []
+        for note in [*self.plans[:version], *filter(None, [draft])]:
+            new = lines_of(plan_in(note), note.get("version"), note.get("origins"))
+            # In an old journal, a replan holds the finished lines itself.
+            earlier = [] if "origins" in note else list(filter(self._came_to_something, lines))
+            again = {line.head: line for line in new}
+            while earlier and self._is_listed_again(earlier[-1], again.get(earlier[-1].head)):
+                earlier.pop()
+            lines = earlier + new
+        return lines
+
+    def _came_to_something(self, line: Line) -> bool:
+        statuses = self.statuses
+        is_finished = statuses.was_begun(line) and not statuses.broke_off(line)
+        return is_finished or any(statuses.of_call(k) in FINISHED for k in statuses.calls_in(line))
+
+    def _is_listed_again(self, old: Line, new: Line | None) -> bool:
+        """Whether the new line can stand for the old one, and hide no write that it made."""
+        calls = {step.call for line in every([new] if new else []) for step in line.steps}
+        written = self.state.written.intersection(self.statuses.calls_in(old))
+        return bool(new) and all(self.state.requests[key]["call"] in calls for key in written)
 
     def diagram(self) -> Diagram:
         """Calls made outside any plan as a chain, then the plan in force."""
-        diagram = self._chain()
-        if note := self.draft or (self.plans[-1] if self.plans else None):
-            plan = plan_in(note)
-            planned = plan_diagram(plan, self.writers, self.problems)
-            Statuses(self, plan, note).mark(planned)
-            planned = without_restarts(planned, plan) if len(self.plans) > 1 else planned
-            if diagram.boxes and planned.boxes:
-                diagram.arrows.append(Arrow(len(diagram.boxes) - 1, len(diagram.boxes), "then"))
-            diagram.extend(planned)
+        diagram, lines = self._chain(), self.lines(len(self.plans), self.draft)
+        planned = plan_diagram(lines, self.writers, self.problems)
+        self.statuses.mark(planned, lines)
+        if diagram.boxes and planned.boxes:
+            diagram.arrows.append(Arrow(len(diagram.boxes) - 1, len(diagram.boxes), "then"))
+        diagram.extend(planned)
         return diagram
 
     def _chain(self) -> Diagram:
@@ -81,16 +88,11 @@ class Moment:
             Box(
                 request["step"],
                 request["call"],
-                status=self.status(key),
+                status=self.statuses.of_call(key),
                 writes=request["tool"] in self.writers,
-                notes=self.error(key),
+                notes=self.statuses.error(key),
             )
             for key, request in self.state.requests.items()
             if key.partition("/")[0] not in planned
         ]
         return Diagram(boxes, [Arrow(n - 1, n, "then") for n in range(1, len(boxes))])
-
-    def error(self, key: str) -> list[Note]:
-        error, rounds = self.state.records.get(key, {}).get("error"), Key.parse(key).rounds
-        when = f"Round {'.'.join(map(str, rounds))}: " if rounds else ""
-        return [Note(self.status(key), when + error)] if error else []

@@ -1,7 +1,6 @@
 """A whole run as one HTML page that needs no script, network or other file."""
 
 from collections import deque
-from itertools import pairwise
 
 from planexec_kit.analysis import history
 from planexec_kit.analysis.metrics import measure
@@ -11,7 +10,6 @@ from planexec_kit.views.card import Expected, evidence_card
 from planexec_kit.views.conversation import SOURCES
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import draw, replan_picture, require_run
-from planexec_kit.views.rounds import in_plan_order
 from planexec_kit.views.story import tell
 from planexec_kit.views.tables import table
 from planexec_kit.views.text import one_line, plural
@@ -72,7 +70,7 @@ def costs(run: Run) -> str:
 
 
 def _steps(run: Run) -> str:
-    events = in_plan_order(run.events)
+    events = run.events
     known: set[str] = set()
     newest: deque[str] = deque(maxlen=MOST_NAMES)
     rows = []
@@ -91,10 +89,9 @@ def _steps(run: Run) -> str:
 
 
 def _replans(run: Run) -> str:
-    pairs, now = list(pairwise(history.plans(run.events))), Moment.now(run)
-    html = "".join(replan_picture(old, new, now).html for old, new in pairs[:MOST_REPLANS])
-    if len(pairs) > MOST_REPLANS:
-        html += markup.aside(
-            f"The table above has {plural(len(pairs) - MOST_REPLANS, 'more replan')}."
-        )
+    now = Moment.now(run)
+    versions = range(2, len(now.plans) + 1)
+    html = "".join(replan_picture(now, version).html for version in versions[:MOST_REPLANS])
+    if rest := len(versions[MOST_REPLANS:]):
+        html += markup.aside(f"The table above has {plural(rest, 'more replan')}.")
     return html or markup.paragraph("This run never replanned.")

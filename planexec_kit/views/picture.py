@@ -1,35 +1,23 @@
 """Draw a plan, a run or a replan."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 from pathlib import Path
 
-from planexec_kit.analysis import history
 from planexec_kit.errors import KitError, UsageError
 from planexec_kit.plans.checklist import Problem, check_plan
-from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.signature import Signature, by_name
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import graphviz_engine, markup
-from planexec_kit.views.diagram import (
-    Arrow,
-    Diagram,
-    Note,
-    box_of,
-    plan_diagram,
-    summarised,
-    without_restarts,
-)
+from planexec_kit.views.diagram import Diagram, plan_diagram, summarised
 from planexec_kit.views.dot import lay_out, to_dot
-from planexec_kit.views.ending import standing, why_unfinished
-from planexec_kit.views.marks import SETBACKS
+from planexec_kit.views.ending import standing, what_changed, why_unfinished
+from planexec_kit.views.lines import lines_of
 from planexec_kit.views.moment import Moment
-from planexec_kit.views.statuses import Statuses
+from planexec_kit.views.replan import Replan
 from planexec_kit.views.text import one_line, plural, prose
 from planexec_kit.views.view import View, as_view, aside, labelled, lines, marked
 
@@ -72,7 +60,7 @@ def draw(plan_or_run: Plan | Run | str, tools: Tools | None = None) -> Picture:
     problems = check_plan(plan, named)
     if tools is None:
         problems = [p for p in problems if p.blocking and p.kind != "unknown_tool"]
-    diagram = plan_diagram(plan, writers_of(named), problems)
+    diagram = plan_diagram(lines_of(plan), writers_of(named), problems)
     facts = [labelled("Problems", problem_list(problems))] if problems else []
     return _picture(f"Plan of {plural(len(plan.steps), 'step')}", diagram, facts)
 
@@ -86,6 +74,7 @@ def _draw_run(run: Run) -> Picture:
         facts.append(labelled(f"Replanned (this is plan {len(moment.plans)})", why))
     if moment.problems:
         facts.append(labelled("Problems", problem_list(moment.problems)))
+    facts.append(what_changed(moment.events))
     if moment.answer is not None:
         facts.append(labelled("Answer", prose(moment.answer)))
     title = "Run of a draft plan" if moment.draft else "Run"
@@ -94,10 +83,10 @@ def _draw_run(run: Run) -> Picture:
 
 def draw_replan(run: Run, version: int | None = None) -> Picture:
     """What a replan kept, dropped and added, and why. By default, the last replan."""
-    plans = history.plans(require_run(run, "draw_replan").events)
-    replans = {new.version: (old, new) for old, new in pairwise(plans)}
-    if pair := replans.get(max(replans, default=0) if version is None else version):
-        return replan_picture(*pair, Moment.now(run), why_unfinished(run))
+    now = Moment.now(require_run(run, "draw_replan"))
+    replans, wanted = range(2, len(now.plans) + 1), len(now.plans) if version is None else version
+    if wanted in replans:
+        return replan_picture(now, wanted, why_unfinished(run))
     missing = "This run never replanned, so no step was dropped or added."
     if replans:
         known = ", ".join(map(str, replans))
@@ -107,66 +96,12 @@ def draw_replan(run: Run, version: int | None = None) -> Picture:
     return _picture("", Diagram(), [as_view(missing), *why_unfinished(run)])
 
 
-def replan_picture(
-    old: history.PlanVersion, new: history.PlanVersion, now: Moment, more: Sequence[View] = ()
-) -> Picture:
-    summary = [marked(*change) for change in changed_names(old.plan, new.plan).items()]
-    title = f"Plan {old.version} to plan {new.version}"
-    facts = [labelled(title, lines(summary)), labelled("Why", prose(new.reason)), *more]
-    return _picture("Replan", _changes(old, new, now), facts, f"{title}. {new.reason}")
-
-
-def changed_names(old: Plan, new: Plan) -> dict[str, str]:
-    """What a replan kept, dropped and added, by name. A namesake of a kept line is given whole."""
-    before, after = (
-        {alike[line.label]: line for line in every(plan.body)}
-        for plan, alike in zip((old, new), history.likenesses(old, new), strict=True)
-    )
-    kept = dict.fromkeys(box_of(after[line]).name for line in after if line in before)
-
-    def name(line: Statement) -> str:
-        return line.head if box_of(line).name in kept else box_of(line).name
-
-    names = {
-        "kept": list(kept),
-        "dropped": [name(before[line]) for line in before if line not in after],
-        "added": [name(after[line]) for line in after if line not in before],
-    }
-    return {
-        change: one_line(", ".join(dict.fromkeys(each)) or "nothing", 300)
-        for change, each in names.items()
-    }
-
-
-def _changes(old: history.PlanVersion, new: history.PlanVersion, now: Moment) -> Diagram:
-    """The new plan, with each dropped line hung where it was in the old one."""
-    diagram, before = (plan_diagram(each.plan, now.writers) for each in (new, old))
-    note = now.plans[old.version - 1]
-    Statuses(now, old.plan, note).mark(before)
-    old_lines, new_lines = (
-        [alike[line.label] for line in every(each.plan.body)]
-        for each, alike in zip((old, new), history.likenesses(old.plan, new.plan), strict=True)
-    )
-    places = {line: index for index, line in enumerate(new_lines)}
-    known = set(old_lines)
-    for line, box in zip(old_lines, before.boxes, strict=False):
-        ending = f"{box.count} in the old plan".strip()
-        notes = [Note(box.status, ending)] if box.status in (*SETBACKS, "stopped") else []
-        if line not in places:
-            places[line] = len(diagram.boxes)
-            dropped = replace(box, status="dropped", count="", inside=(), shape="step", notes=notes)
-            diagram.boxes.append(dropped)
-        elif places[line] < len(new_lines):
-            diagram.boxes[places[line]].notes = notes if box.count else []
-    for line, box in zip(new_lines, diagram.boxes, strict=False):
-        box.status = "kept" if line in known else "added"
-    for arrow in before.arrows:
-        if max(arrow.tail, arrow.head) < len(old_lines):
-            tail, head = places[old_lines[arrow.tail]], places[old_lines[arrow.head]]
-            kind = arrow.kind if old.plan.is_straight else "then"
-            if head >= len(new_lines):
-                diagram.arrows.append(Arrow(tail, head, kind, arrow.label))
-    return without_restarts(diagram, new.plan)
+def replan_picture(now: Moment, version: int, more: Sequence[View] = ()) -> Picture:
+    replan, reason = Replan(now, version), now.plans[version - 1]["reason"]
+    summary = [marked(*change) for change in replan.names().items()]
+    title = f"Plan {version - 1} to plan {version}"
+    facts = [labelled(title, lines(summary)), labelled("Why", prose(reason)), *more]
+    return _picture("Replan", replan.diagram(), facts, f"{title}. {reason}")
 
 
 def _picture(title: str, diagram: Diagram, facts: Sequence[View], caption: str = "") -> Picture:

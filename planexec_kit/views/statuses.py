@@ -1,143 +1,167 @@
 """How each line of a plan stands at one moment of a run: done, not taken, 37 of 40 done."""
 
-from __future__ import annotations
-
+import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from planexec_kit.analysis import history
-from planexec_kit.plans.plan import Plan, Step
-from planexec_kit.runtime.events import SUCCESS, Event, Key
+from planexec_kit.analysis.history import notes
+from planexec_kit.runtime.events import Events, Key, State
 from planexec_kit.views.diagram import Box, Diagram, Note
-from planexec_kit.views.marks import SETBACKS, WAITING
+from planexec_kit.views.lines import Line, every
+from planexec_kit.views.marks import SETBACKS, WAITING, status_of
+from planexec_kit.views.text import plural
 
-if TYPE_CHECKING:
-    from planexec_kit.views.moment import Moment
+FINISHED = ("done", "reused")
+WENT_ON = (*FINISHED, "caught", "skipped")
+ASKING = (WAITING, "in doubt")
 
 
 class Statuses:
-    def __init__(self, moment: "Moment", plan: Plan, note: Event) -> None:
-        self.moment, self.lines = moment, list(every(plan.body))
-        self.keys = keys_of(moment, plan, note)
-        self.walked = history.walked(moment.events)
-        self.calls = defaultdict[str, list[str]](list)  # a step's key -> that key in each round
-        self.inner = defaultdict[str, list[str]](list)  # and -> the calls that ReAct made inside it
-        for key in moment.state.requests:
-            if key.count("/") == 1:
-                self.calls[key.partition("#")[0]].append(key)
-            elif owner := Key.parse(key).inside:
-                self.inner[owner.partition("#")[0]].append(key)
-        self.gone_past = set(self.lines_gone_past(plan.body)) if moment.going else set()
+    """Each table is by key, with no round: "1/refund", "1/for~1"."""
 
-    def mark(self, diagram: Diagram) -> None:
-        before, not_taken = defaultdict(list), set()
+    def __init__(self, events: Events, state: State, going: bool) -> None:
+        self.state, self.going = state, going
+        questions = () if state.stop_requested else state.open_questions.values()
+        self.asked = {each["about"]["key"]: each["kind"] for each in questions if each["about"]}
+        self.calls = defaultdict[str, list[str]](list)  # a step's key in each round
+        self.inner = defaultdict[str, list[str]](list)  # the calls that ReAct made inside it
+        for key in state.requests:
+            owner = Key.parse(key).inside
+            (self.inner if owner else self.calls)[(owner or key).partition("#")[0]].append(key)
+        # A line that calls no tool leaves no event. The walk's notes say what came of it.
+        self.counts: dict[str, list[int]] = {}  # its rounds, or its arms
+        self.begun: dict[str, str | None] = {}  # with its error, or "" if the walk stopped in it
+        self.caught: set[str] = set()
+        for note in notes(events, "progress"):
+            begun = dict.fromkeys(note.get("passed", ())) | dict.fromkeys(note.get("stuck", ()), "")
+            plan, counts = f"{note['version']}/", note["rounds"] | note.get("arms", {})
+            self.counts |= {plan + label: each for label, each in counts.items()}
+            self.begun |= {plan + at: each for at, each in (begun | note.get("errors", {})).items()}
+            self.caught.update(note.get("caught", ()))
+
+    def of_call(self, key: str) -> str:
+        if key in self.asked:
+            return "in doubt" if self.asked[key] == "doubt" else WAITING
+        if key in self.state.unsettled:
+            return "running" if self.going else "in doubt"
+        result = self.state.records.get(key, {})
+        status = status_of(result["outcome"]) if "outcome" in result else "not run"
+        return "caught" if key in self.caught and status in SETBACKS else status
+
+    def error(self, key: str) -> list[Note]:
+        error, rounds = self.state.records.get(key, {}).get("error"), Key.parse(key).rounds
+        when = f"Round {'.'.join(map(str, rounds))}: " if rounds else ""
+        return [Note(self.of_call(key), when + error, is_error=True)] if error else []
+
+    def calls_in(self, *lines: Line) -> list[str]:
+        steps = (line.key(step) for line in every(lines) for step in line.steps)
+        return [call for step in steps for call in self.calls[step]]
+
+    def was_begun(self, line: Line) -> bool:
+        return line.key() in self.begun or line.key() in self.counts or bool(self.calls_in(line))
+
+    def broke_off(self, line: Line) -> bool:
+        is_stuck = not line.step and self.begun.get(line.key()) is not None
+        return is_stuck or any(self.of_call(key) not in WENT_ON for key in self.calls_in(line))
+
+    def mark(self, diagram: Diagram, lines: Sequence[Line]) -> None:
+        listed, before, not_taken = list(every(lines)), defaultdict(list), set[Line]()
+        gone_past = set(self.gone_past(lines)) if self.going else set()
         for arrow in diagram.arrows:
-            before[arrow.head].append(diagram.boxes[arrow.tail])
-        for index, (line, box) in enumerate(zip(self.lines, diagram.boxes, strict=False)):
+            if arrow.tail < len(listed) and listed[arrow.tail].plan is listed[arrow.head].plan:
+                before[arrow.head].append(diagram.boxes[arrow.tail])
+        for place, (line, box) in enumerate(zip(listed, diagram.boxes, strict=False)):
             faulty = box.status
-            (self.mark_step if type(line) is Step else self.mark_other)(box, line)
-            if isinstance(line, If):
-                not_taken |= self.mark_arms(diagram, index, line)
-            if line.label in not_taken:
-                box.status = "not taken"
-            held_up = any(other.status in (*SETBACKS, "blocked") for other in before[index])
-            box.status = faulty or (
-                "blocked" if box.status == "not run" and held_up else box.status
-            )
+            self.mark_line(box, line)
+            if isinstance(line.node, ast.If | ast.Try):
+                not_taken.update(self.mark_arms(diagram, place, line))
+            if box.status == "not run":
+                held_up = any(other.status in (*SETBACKS, "blocked") for other in before[place])
+                box.status = (
+                    "not taken" if line in not_taken else "blocked" if held_up else "not run"
+                )
+                box.status = "done" if line in gone_past and not line.steps else box.status
+            box.status = faulty or box.status
 
-    def mark_step(self, box: Box, step: Statement) -> None:
-        moment, key = self.moment, self.keys[step.label]
-        statuses = {call: moment.status(call) for call in self.calls[key]}
-        tally = Counter(statuses.values())
-        trouble = [call for call, status in statuses.items() if status not in ("done", "reused")]
-        inner = [self.inner_note(call) for call in self.inner[key]]
-        box.notes += inner + [note for call in trouble[:2] for note in moment.error(call)]
-        box.status = statuses[trouble[0]] if trouble else min(tally, default="not run")
-        if statuses and key not in statuses:
-            box.count = ", ".join(f"{count:,} {status}" for status, count in tally.items())
-        if box.status == "not run" and inner:
-            unfinished = "running" if moment.going else "stopped"
-            box.status = (
-                inner[-1].status if inner[-1].status in (WAITING, "in doubt") else unfinished
-            )
+    def mark_line(self, box: Box, line: Line) -> None:
+        if not line.step:
+            self.mark_other(box, line)
+        for step in line.steps:
+            status, count, told = self.of_step(line.key(step))
+            if step is line.step:
+                box.status, box.count = status, count
+            elif status != "not run":  # a call inside a test, a list or another call
+                told.insert(0, Note(status, f"{step.call}: {count or status}", is_error=True))
+                if status not in WENT_ON and not line.step:
+                    box.status, box.count = "paused" if status in ASKING else "stopped", ""
+            box.notes += told
+
+    def of_step(self, key: str) -> tuple[str, str, list[Note]]:
+        """Its status, how its rounds went, and what there is to say about it."""
+        statuses = {call: self.of_call(call) for call in self.calls[key]}
+        trouble = [call for call, status in statuses.items() if status not in FINISHED]
+        trouble.sort(key=lambda call: statuses[call] in WENT_ON)
+        status = statuses[trouble[0]] if trouble else min(statuses.values(), default="not run")
+        tally = Counter(statuses.values() if key not in statuses else ())
+        told = list(map(self.inner_note, self.inner[key]))
+        if status == "not run" and told:
+            status = told[-1].status if told[-1].status in ASKING else self.unfinished
+        told += [note for call in trouble[:2] for note in self.error(call)]
+        return status, ", ".join(f"{count:,} {each}" for each, count in tally.items()), told
 
     def inner_note(self, key: str) -> Note:
-        call, status = self.moment.state.requests[key]["call"], self.moment.status(key)
-        return Note(status, call if status == "done" else f"{call}: {status}")
+        call, status = self.state.requests[key]["call"], self.of_call(key)
+        return Note(status, call) if status == "done" else Note(status, f"{call}: {status}", True)
 
-    def mark_other(self, box: Box, line: Statement) -> None:
-        """A line that calls no tool leaves no event. The walk's notes say what came of it."""
-        moment, key, calls = self.moment, self.keys[line.label], self.calls_in(line)
-        has_ended = key in self.walked.passed
-        was_reached = has_ended or calls or key in self.walked.arms or line.label in self.gone_past
-        box.status = "done" if was_reached else "not run"
-        if key in self.walked.rounds:
-            done, total = self.walked.rounds[key]
-            box.status, box.count = (
-                "done" if done == total else "stopped",
-                f"{done:,} of {total:,} done",
-            )
-            if total and not has_ended:
-                reached = max(
-                    (
-                        Key.parse(self.calls[self.keys[s.label]][-1]).rounds[0]
-                        for s in steps_in([line])
-                        if self.calls_in(s)
-                    ),
-                    default=1,
-                )
-                box.status = "running" if moment.going else "stopped"
-                box.count = f"round {reached:,} of {total:,}"
-            if not moment.asked.keys().isdisjoint(calls):
-                box.status = "paused"
-        if error := self.walked.errors.get(key):
-            box.status = "failed"
-            box.notes.append(Note("failed", error))
+    @property
+    def unfinished(self) -> str:
+        return "running" if self.going else "stopped"
 
-    def mark_arms(self, diagram: Diagram, index: int, line: If) -> set[str]:
-        """Show which arms were taken. Returns the labels of the lines in any that was not."""
-        box, counts = diagram.boxes[index], self.walked.arms.get(self.keys[line.label])
-        if counts and any(diagram.boxes[outer].shape == "loop" for outer in box.inside):
-            box.count = f"{counts[0]:,} yes, {counts[1]:,} no"
-        not_taken = set()
-        for word, arm, count in zip(("yes", "no"), line.blocks, counts or (0, 0), strict=True):
-            if count or any(map(self.calls_in, arm)):
-                diagram.arrows = [
-                    replace(arrow, kind="taken")
-                    if (arrow.tail, arrow.label) == (index, word)
-                    else arrow
-                    for arrow in diagram.arrows
-                ]
-            elif counts:
-                not_taken |= {inner.label for inner in every(arm)}
-        return not_taken
+    def mark_other(self, box: Box, line: Line) -> None:
+        key, calls = line.key(), self.calls_in(line)
+        box.status = "done" if self.was_begun(line) else "not run"
+        if box.shape != "if" and (self.broke_off(line) or (calls and key not in self.begun)):
+            box.status = self.unfinished if self.asked.keys().isdisjoint(calls) else "paused"
+        match box.shape, self.counts.get(key):
+            case "for", [_, total] if total and key not in self.begun:
+                reached = max((Key.parse(call).rounds[:1] or (1,) for call in calls), default=(1,))
+                box.status, box.count = self.unfinished, f"round {reached[0]:,} of {total:,}"
+            case "for", [done, total]:
+                is_cut_short = done < total and box.status == "done"
+                box.count = f"{done:,} of {total:,} done" + ", then left" * is_cut_short
+            case "while", [rounds, _]:
+                box.count = plural(rounds, "round")
+            case "try", [_, caught] if caught and box.status == "done":
+                box.status, box.count = "caught", f"{caught:,} caught"
+            case "if", [yes, no] if any(
+                isinstance(o.node, ast.For | ast.While) for o in line.outer
+            ):
+                box.count = f"{yes:,} yes, {no:,} no"
+        if error := self.begun.get(key):
+            box.status, box.count = "failed", ""
+            box.notes.append(Note("failed", error, is_error=True))
 
-    def lines_gone_past(self, block: Sequence[Statement]) -> Iterator[str]:
+    def mark_arms(self, diagram: Diagram, place: int, line: Line) -> Iterator[Line]:
+        """Show which arms of an if or a try were taken. Gives the lines in any that was not."""
+        counts, is_if = self.counts.get(line.key()), isinstance(line.node, ast.If)
+        ways = [n for n, arrow in enumerate(diagram.arrows) if arrow.tail == place]
+        for number, arm in enumerate(line.blocks if is_if else line.blocks[1:-2]):
+            if (is_if and counts and counts[number]) or any(map(self.was_begun, arm)):
+                for way in ways:
+                    arrow = diagram.arrows[way]
+                    is_this = (
+                        arrow.label == ("yes", "no")[number] if is_if else way == ways[1 + number]
+                    )
+                    diagram.arrows[way] = replace(arrow, taken=arrow.taken or is_this)
+            elif counts and (is_if or not self.broke_off(line)):
+                yield from every(arm)
+
+    def gone_past(self, block: Sequence[Line]) -> Iterator[Line]:
         """A walk under way has left no note yet. A later call, or a second round, shows these."""
         end = max((n for n, line in enumerate(block) if self.calls_in(line)), default=0)
-        if any(type(line) is Step and len(self.calls_in(line)) > 1 for line in block):
+        if any(line.step and len(self.calls_in(line)) > 1 for line in block):
             end = len(block)
-        yield from (line.label for line in block[:end])
+        yield from block[:end]
         for inner in (inner for line in block for inner in line.blocks):
-            yield from self.lines_gone_past(inner)
-
-    def calls_in(self, line: Statement) -> list[str]:
-        return [call for step in steps_in([line]) for call in self.calls[self.keys[step.label]]]
-
-
-def keys_of(moment: "Moment", plan: Plan, note: Event) -> dict[str, str]:
-    """The key that each line ran under, with no round. A finished one keeps an earlier plan's."""
-    keys = {line.label: f"{note.get('version')}/{line.label}" for line in every(plan.body)}
-    if "origins" in note or note.get("version") == 1:
-        return keys | note.get("origins", {})
-    finished = {
-        (result["step"], result["call"]): result["key"]
-        for result in history.of_kind(moment.events, "result")
-        if result["outcome"] in SUCCESS and Key.parse(result["key"]).version is not None
-    }
-    steps = (step for step in plan.steps if not step.is_nested)
-    return keys | {
-        step.label: finished.get((step.id, step.call), keys[step.label]) for step in steps
-    }
+            yield from self.gone_past(inner)

@@ -2,17 +2,22 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from planexec_kit.agents.turns import LABEL
 from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.runtime.events import Event, Events, Key, plan_in
+from planexec_kit.runtime.events import Event, Events, Key, ending, plan_in
+from planexec_kit.runtime.model import REMINDER
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import marks, markup
-from planexec_kit.views.ending import why_unfinished
+from planexec_kit.views.conversation import calls_asked
+from planexec_kit.views.ending import what_changed, why_unfinished
 from planexec_kit.views.marks import status_of
-from planexec_kit.views.picture import MOST_PROBLEMS, changed_names, require_run
-from planexec_kit.views.rounds import fold, in_plan_order, in_round
+from planexec_kit.views.moment import Moment
+from planexec_kit.views.picture import MOST_PROBLEMS, require_run
+from planexec_kit.views.replan import Replan
+from planexec_kit.views.rounds import fold, in_round
 from planexec_kit.views.tables import MOST_ROWS, table
 from planexec_kit.views.text import brief, clip, one_line, plural, prose
 from planexec_kit.views.view import LONGEST_TEXT, View, labelled, lines, marked
@@ -50,23 +55,22 @@ def trace(run: Run, *, limit: int | None = MOST_ROWS, narrow: bool = False) -> V
     limit: the most rows. With None, every round of a long loop has a row of its own too.
     narrow: put each outcome under its action, so that two traces fit side by side.
     """
-    entries = tell(in_plan_order(require_run(run, "trace").events), folded=limit is not None)
+    entries = tell(require_run(run, "trace").events, folded=limit is not None)
     header = ["#", "Who", "What", "Outcome"]
     rows = [[n, entry.who, entry.action, entry.outcome] for n, entry in enumerate(entries, 1)]
     if narrow:
         header = ["Who", "What, and its outcome"]
         rows = [[entry.who, lines([entry.action, entry.outcome])] for entry in entries]
     parts = [table(rows, header=header, limit=limit)] if rows else []
-    parts += why_unfinished(run)
+    parts += [*why_unfinished(run), what_changed(run.events)]
     if (answer := history.answer(run.events)) is not None:
-        said = labelled("Answer", prose(answer))
-        parts.append(View(markup.div(said.html, "margin-top:8px"), said.text))
+        parts.append(labelled("Answer", prose(answer)))
     return lines(parts)
 
 
 def tell(events: Events, folded: bool = True) -> list[Entry]:
     results = {event["key"]: event for event in history.of_kind(events, "result")}
-    entries, end = [], history.ending(events)
+    entries, end = [], ending(events)
     counts = fold(events) if folded else dict.fromkeys(range(len(events)), 1)
     turns = _Turns(events)
     for position, count in counts.items():
@@ -115,15 +119,17 @@ class _Turns:
     def came_to_nothing(self, event: Event) -> bool:
         if self.replies.get(event.get("key", "")) is not event or event["key"] in self.acted:
             return False
-        return bool(self.feedback(event)) or not ANSWER.search(event["text"])
+        labels = map(str.lower, LABEL.findall(event["text"]))
+        return bool(self.feedback(event)) or "answer" not in labels
 
     def remark(self, event: Event) -> Told:
         if self.replies.get(event.get("key", "")) is not event:
             return None
         if fault := self.feedback(event):
             return "checks", "Refuse the reply, and send this back", "problem", prose(fault)
-        further = (each.strip().partition("\n")[0] for each in ACTION.split(event["text"])[2:])
-        ignored = prose("\n".join(filter(BARE_CALL.match, further)))
+        _, *parts = LABEL.split(event["text"])  # a label, then its words
+        actions = [words for label, words in pairwise(parts) if label.lower() == "action"]
+        ignored = prose("\n".join(each.strip() for each in actions[1:] if "(" in each))
         if ignored and event["key"] in self.acted and not event.get("tool_calls"):
             return "agent", "Takes only the first action", "advice", f"Ignored:\n{ignored}"
         return None
@@ -154,7 +160,7 @@ def _other(event: Event, events: Events, is_whole: bool) -> Told:
             thought = THOUGHT.search(event["text"])
             said = one_line(thought[0].strip() if thought else event["text"], 120)
             said = clip(event["text"].strip(), LONGEST_TEXT) if is_whole else said
-            said = said or one_line(", ".join(history.calls_asked(event)), 120)
+            said = said or one_line(", ".join(calls_asked(event)), 120)
             return "model", f"Replies as {event['role']} ({event['source']})", "", said
         case "note" if event["kind"] == "plan":
             return _plan(event, events)
@@ -179,14 +185,12 @@ def _other(event: Event, events: Events, is_whole: bool) -> Told:
 
 
 def _plan(note: Event, events: Events) -> Told:
-    plan, unread = plan_in(note), note.get("unread", [])
-    said = [one_line(" ".join([note["reason"], *unread]), LONGEST)]
-    for earlier in history.notes(events, "plan"):
-        if earlier["version"] == note["version"] - 1:
-            changes = changed_names(plan_in(earlier), plan)
-            said += [f"{change.capitalize()}: {names}." for change, names in changes.items()]
-    what = f"Takes up plan {note['version']} ({plural(len(plan.steps), 'step')})"
-    return "agent", what, "advice" if unread else "", "\n".join(said)
+    said, version = [one_line(note["reason"], LONGEST)], note["version"]
+    if version > 1:
+        changes = Replan(Moment(events), version).names()
+        said += [f"{change.capitalize()}: {names}." for change, names in changes.items()]
+    what = f"Takes up plan {version} ({plural(len(plan_in(note).steps), 'step')})"
+    return "agent", what, "", "\n".join(said)
 
 
 def _refusal(draft: Event, events: Events) -> Told:

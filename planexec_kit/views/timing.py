@@ -1,26 +1,23 @@
 """When each call ran. Measured times stay inside the image, so the rest never varies."""
 
-from __future__ import annotations
-
 import heapq
 import math
 from collections import defaultdict, deque
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from graphlib import TopologicalSorter
 from html import escape
 
-from planexec_kit.analysis import history
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.plan import Step
-from planexec_kit.runtime.tools import IN_BROWSER
-from planexec_kit.runtime.events import Event, Events, Key
+from planexec_kit.runtime.events import Events, Key, of_kind
 from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.tools import IN_BROWSER
 from planexec_kit.views import marks, markup
 from planexec_kit.views.dot import INK, MUTED, SANS
 from planexec_kit.views.ending import with_reason
+from planexec_kit.views.lines import follow_values, waits
+from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import require_run
-from planexec_kit.views.rounds import SHOWN, in_plan_order, in_round
+from planexec_kit.views.rounds import SHOWN, in_round
 from planexec_kit.views.text import ems, one_line, plural
 from planexec_kit.views.view import View, as_view
 
@@ -118,69 +115,38 @@ def _as_one(row: list[Bar], critical: set[str]) -> Bar:
 
 def bars_of(events: Events) -> list[Bar]:
     """The calls that really ran. One outside a plan waits for the call before it."""
-    timed = {
-        e["key"]: e for e in in_plan_order(events) if e["event"] == "result" and "started" in e
+    timed = {event["key"]: event for event in of_kind(events, "result") if "started" in event}
+    origin, now = min((event["started"] for event in timed.values()), default=0.0), Moment(events)
+    sources = {
+        str(note["version"]): follow_values(now.lines(note["version"]), with_tests=True)
+        for note in now.plans
     }
-    origin = min((event["started"] for event in timed.values()), default=0.0)
-    waits, in_programs = _waits(events)
-    bars: dict[str, Bar] = {}
-    latest: dict[str, str] = {}  # step id -> the key that it last ran under
-    previous: Event | None = None
-    since_write: list[str] = []  # the last write, and the calls after it
+    needs: dict[str, list[str]] = {}
+    latest: dict[str, str] = {}  # a call, as it was written -> the key that it last ran under
+    previous = ""
     for key, event in timed.items():
-        line = key.partition("#")[0] if key.count("/") == 1 else key
-        after = [latest[name] for name in waits.get(line, ()) if name in latest]
-        if line in in_programs:
-            last_write = [each for each in since_write[:1] if timed[each]["writes"]]
-            after = list(dict.fromkeys(after + (since_write if event["writes"] else last_write)))
-        if previous and not after and (line not in waits or _scope(previous) != _scope(event)):
-            after = [previous["key"]]
-        status, start = marks.status_of(event["outcome"]), event["started"] - origin
-        name = one_line(event["step"], 30) + in_round(key)
-        bars[key] = Bar(key, name, status, start, event["seconds"], tuple(after))
-        latest[event["step"]], previous = key, event
-        if event["writes"]:
-            since_write = []
-        since_write.append(key)
-    return list(bars.values())
-
-
-def _scope(event: Event) -> str:
-    return Key.parse(event["key"]).scope
-
-
-def _waits(events: Events) -> tuple[dict[str, list[str]], set[str]]:
-    """For each step's key, the steps that it waits for; and the keys whose writes are not there."""
-    writers = history.writers(events)
-    waits, in_programs = dict[str, list[str]](), set[str]()
-    for version in history.plans(events):
-        steps = version.plan.steps
-        if is_plain(version.plan.body):
-            held = barriers(steps, writers)
-            names = {step.label: [*step.needs, *held[step.id]] for step in steps}
-        else:
-            names = _steps_behind(version.plan.body, {}, [])
-            in_programs |= {f"{version.version}/{label}" for label in names}
-        waits |= {
-            f"{version.version}/{label}": list(dict.fromkeys(each)) for label, each in names.items()
-        }
-    return waits, in_programs
-
-
-def _steps_behind(
-    block: Sequence[Statement], made_from: dict[str, list[str]], outer: list[str]
-) -> dict[str, list[str]]:
-    """For each step, those whose results reach it through values, tests and lists."""
-    found = {}
-    for line in block:
-        behind = sorted(
-            {*outer, *(step for name in line.needs for step in made_from.get(name, ()))}
+        call, scope = f"{event['step']} = {event['call']}", Key.parse(key).scope
+        behind = sorted(sources[scope][call]) if scope in sources else []
+        needs[key] = [latest[each] for each in behind if each in latest]
+        if (
+            previous
+            and not needs[key]
+            and not (scope in sources and previous.startswith(f"{scope}/"))
+        ):
+            needs[key] = [previous]
+        latest[call] = previous = key
+    held = waits((key, needs[key], event["writes"]) for key, event in timed.items())
+    return [
+        Bar(
+            key,
+            one_line(event["step"], 30) + in_round(key),
+            marks.status_of(event["outcome"]),
+            event["started"] - origin,
+            event["seconds"],
+            (*needs[key], *held[key]),
         )
-        made_from[line.id] = [line.id] if type(line) is Step else behind
-        found[line.label] = behind
-        for inner in line.blocks:
-            found |= _steps_behind(inner, made_from, behind)
-    return found
+        for key, event in timed.items()
+    ]
 
 
 def critical_path(bars: list[Bar]) -> list[Bar]:

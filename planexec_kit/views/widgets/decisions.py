@@ -10,8 +10,8 @@ import ipywidgets
 from planexec_kit.agents.planner import CANNOT_RUN, REVIEW_REQUEST
 from planexec_kit.analysis import history
 from planexec_kit.runtime.events import APPROVE_REST, Event
-from planexec_kit.runtime.signals import Question, answers_to
 from planexec_kit.runtime.run import Run
+from planexec_kit.runtime.signals import Question, answers_to
 from planexec_kit.views import markup
 from planexec_kit.views.picture import draw, require_run
 from planexec_kit.views.sources import sources_of
@@ -82,6 +82,8 @@ class DecisionPanel(Panel):
             return marked("unverified", f"You could not say: {question['question']}", "not known")
         if answer == "reject":
             return marked("rejected", f"You rejected {about}.")
+        if (question["kind"], answer) == ("approval", "skip"):
+            return marked("skipped", f"You skipped {about}.")
         if answer in ("approve", APPROVE_REST):
             rest = ", and its later rounds" if answer == APPROVE_REST else ""
             return marked("done", f"You approved {about}{rest}.", "approved")
@@ -103,9 +105,10 @@ class DecisionPanel(Panel):
             choice("Reject", "reject", "danger"),
         )
         inputs = [controls([approve, reject])]
-        if APPROVE_REST in answers_to(asked):
+        if question.kind == "approval":
             rest = choice("Approve this and the later rounds", APPROVE_REST, "warning")
-            inputs = [controls([approve, rest, reject])]
+            offered = [rest] if APPROVE_REST in answers_to(asked) else []
+            inputs = [controls([approve, *offered, choice("Skip", "skip"), reject])]
         elif question.kind == "doubt":
             box = ipywidgets.Text(placeholder="Its result, if you know it")
             happened = button(
@@ -127,11 +130,14 @@ class DecisionPanel(Panel):
                 typed = str(history.of_kind(self.run.events, "decision")[-1]["answer"])
             inputs = self._review(key, steps, typed, reject)
         if question.kind == "approval" and (request := asked["about"]):
-            for name, sources in reversed(list(question.sources.items())):  # told in full below
-                text = text.removesuffix(f" {name} is from {' and '.join(sources)}.")
-            if found := sources_of(request, self.run.events):
+            if warning := request.get("warning"):  # the buttons say what follows it
+                text, details = (
+                    text.rpartition(warning)[0],
+                    marked("advice", warning, "take care").html,
+                )
+            if found := sources_of(request, self.run):
                 listing = markup.code_block("\n".join(found))
-                details = markup.section("Where its arguments came from", listing)
+                details += markup.section("Where its arguments came from", listing)
         prompt = Screen()
         html = markup.heading(title) + markup.paragraph(text.strip()) + details + markup.aside(key)
         prompt.show(markup.callout(status, html))

@@ -6,11 +6,12 @@ import ipywidgets
 
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.checklist import QUESTIONS, Problem, check_plan, next_fix
-from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.signature import by_name
 from planexec_kit.views import markup
 from planexec_kit.views.diagram import plan_diagram, summarised
+from planexec_kit.views.lines import lines_of
 from planexec_kit.views.picture import Tools, diagram_html, problem_list, writers_of
 from planexec_kit.views.text import prose
 from planexec_kit.views.view import marked
@@ -46,7 +47,7 @@ class Editor(Panel):
 
     def refresh(self, _: object = None) -> None:
         try:
-            self.plan = plan = for_tools(parse_plan(self.box.value), self.tools)
+            self.plan = plan = parse_plan(self.box.value).for_tools(self.tools)
         except PlanError as error:
             words = markup.section(
                 "Not a plan yet", marked("advice", prose(str(error)), "keep typing").html
@@ -55,7 +56,7 @@ class Editor(Panel):
                 words += markup.aside("The picture shows the last plan that could be read.")
         else:
             problems = check_plan(plan, self.tools)
-            diagram = summarised(plan_diagram(plan, writers_of(self.tools), problems))
+            diagram = summarised(plan_diagram(lines_of(plan), writers_of(self.tools), problems))
             self.picture, words = diagram_html(diagram, "The plan"), _verdict(problems)
         self.screen.show(markup.beside(self.picture, words) if self.picture else words)
 

@@ -9,11 +9,10 @@ from planexec_kit.analysis import history
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.diagram import Diagram, summarised
-from planexec_kit.views.ending import why_unfinished
+from planexec_kit.views.ending import what_changed, why_unfinished
 from planexec_kit.views.marks import GREEN
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import diagram_html, require_run
-from planexec_kit.views.rounds import in_plan_order
 from planexec_kit.views.story import Entry, tell
 from planexec_kit.views.text import brief, plural, prose
 from planexec_kit.views.view import lines
@@ -30,7 +29,7 @@ def player(run: Run) -> Panel:
 
 class Player(Panel):
     def __init__(self, run: Run) -> None:
-        self.events = events = in_plan_order(run.events)
+        self.events = events = list(run.events)
         self.entries = tell(events) or [Entry(len(events) - 1, "run", "Has not started")]
         self.last = len(self.entries) - 1
         self.frame = cache(self._frame)
@@ -73,6 +72,7 @@ class Player(Panel):
         words = markup.section(label, markup.div(happened, "min-height:66px"))
         words += markup.section("Context", _context(moment))
         if moment.answer is not None:
+            words += what_changed(moment.events).html
             words += markup.section("Answer", markup.paragraph(prose(moment.answer)))
         diagram = self._steady_diagram(moment)
         if not diagram.boxes:
