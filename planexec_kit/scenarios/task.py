@@ -11,6 +11,7 @@ from typing import Any
 from planexec_kit import Limits, Run, Step, check_plan, execute, parse_plan
 from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.events import identity
 from planexec_kit.runtime.model import Model
 from planexec_kit.runtime.signals import Blocked
 from planexec_kit.scenarios.facts import Fact, states
@@ -123,12 +124,17 @@ class Task:
         run.go(agent, **options)
         while run.status == "paused" and run.pending:
             for question in run.pending:
-                run.decide(question.key, self.person_answers(question.kind))
+                answer = self.person_answers(question.kind)
+                run.decide(question.key, "reject" if was_rejected(run, question.key) else answer)
             run.go()
         return run, world
 
     def person_answers(self, kind: str) -> str:
-        """The person approves, gives the one fact that they know, and risks no write twice."""
+        """The person approves, gives the one fact that they know, and retries no write in doubt.
+
+        They approve a write that may have been made already, too. To skip it would hide the
+        agent's mistake, which this way counts as a wrong write.
+        """
         if kind == "fact":
             return self.person_says or "reject"
         return "reject" if kind == "doubt" else "approve"
@@ -156,6 +162,13 @@ class Task:
         tried = [comparable_call(call, world) for call in tool_calls(run.events)]
         needed = tool_calls(solved.events)
         return [call["call"] for call in needed if comparable_call(call, world) not in tried]
+
+
+def was_rejected(run: Run, key: str) -> bool:
+    """Whether a question is about a call that the person has said no to before."""
+    about = run.state.questions[key]["about"]
+    rejected = [identity(call) for call in tool_calls(run.events) if call["outcome"] == "rejected"]
+    return bool(about) and identity(about) in rejected
 
 
 def comparable_call(call: Mapping[str, Any], world: World) -> tuple[str, dict[str, Any]]:

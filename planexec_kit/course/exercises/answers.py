@@ -1,5 +1,6 @@
 """Read a learner's answer as a plan, a tool or a typed result, or say why it is not one."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from functools import cache
@@ -8,21 +9,25 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from planexec_kit import Plan, Run, Step, parse_plan
+from planexec_kit import Plan, Run, Step, execute, parse_plan
 from planexec_kit.course.exercises.task import NotAttempted, Wrong
 from planexec_kit.plans.annotations import type_name
-from planexec_kit.plans.parsing import as_typed, parse_typed
+from planexec_kit.plans.checklist import obstacles
 from planexec_kit.runtime.tools import Tool
 
 adapter_for: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
-def as_plan(answer: object, starter: str | None = None) -> Plan:
-    """A plan of plain calls."""
-    plan = as_program(answer, starter)
-    if other := next((line for line in plan.body if type(line) is not Step), None):
-        idea = "This task takes a plain list of calls, with no branch, loop or calculation."
-        raise Wrong(idea, yours=other.head)
+def as_plan(answer: object) -> Plan:
+    """A plan that an agent can go through step by step, keeping each result under its id."""
+    plan = as_program(answer)
+    if other := next((line for line in plan.body if isinstance(line, str)), None):
+        idea = "This task takes a plain list of calls, one a line, with no branch or calculation."
+        raise Wrong(idea, yours=other)
+    for name, uses in Counter(step.id for step in plan.steps).items():
+        if uses > 1:
+            idea = f'{uses} steps are called "{name}". Give each step a name of its own.'
+            raise Wrong(idea, yours=str(plan))
     return plan
 
 
@@ -32,7 +37,7 @@ def as_program(answer: object, starter: str | None = None) -> Plan:
         raise Wrong("Those are steps, but not yet a plan. `Plan(steps)` makes one from them.")
     if not isinstance(answer, str | Plan):
         raise Wrong("Give the plan as text, in the notation, or as a `Plan`.", yours=repr(answer))
-    plan = as_typed(parse_typed(answer) if isinstance(answer, str) else answer)
+    plan = parse_plan(answer) if isinstance(answer, str) else answer
     if starter is not None and plan == parse_plan(starter):
         raise NotAttempted("This is still the starter's plan.")
     return plan
@@ -42,7 +47,7 @@ def as_read_only_tool(answer: object) -> Tool:
     if not isinstance(answer, Tool):
         raise Wrong("A plan can call only tools. Put `@tool` above your function.")
     if answer.writes:
-        raise Wrong(f"`{answer.name}` changes nothing in the world, so plain `@tool` is right.")
+        raise Wrong(f"`{answer.name}` changes nothing in the world, so it needs no `writes=True`.")
     return answer
 
 
@@ -68,6 +73,16 @@ def as_records(kind: Any, result: object) -> list[Any]:
                 idea = f"`{field.name}` must be a `{wanted}`."
                 raise Wrong(idea, expected=wanted, yours=repr(value)) from None
     return [as_type(kind, vars(record)) for record in records]
+
+
+def require_sound(plan: Plan, tools: Iterable[Tool], idea: str, **case: object) -> None:
+    if problems := obstacles(plan, tools):
+        raise Wrong(f"{idea} {problems[0]}", **case)
+
+
+def executed(plan: Plan, tools: Iterable[Tool]) -> Run:
+    """The plan's run in a made-up world, where it may write."""
+    return Run("The learner's goal", tools, writes="allow").go(execute, plan)
 
 
 def require_done(run: Run, given: object = ...) -> None:

@@ -1,21 +1,21 @@
 """The checks of tasks 1 to 4: the tools, the two plans and the goal test work together."""
 
+import ast
 import copy
-import re
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from planexec_kit import Plan, Run, Step, ToolError, execute
+from planexec_kit import Plan, Run, Step, ToolError
 from planexec_kit.analysis import history, metrics
-from planexec_kit.course.exercises.answers import as_program
+from planexec_kit.course.exercises.answers import as_program, executed, require_sound
 from planexec_kit.course.exercises.capstone.runs import scripted_run
 from planexec_kit.course.exercises.marking import watched
 from planexec_kit.course.exercises.task import Wrong
-from planexec_kit.plans.checklist import obstacles
-from planexec_kit.plans.plan import Report
+from planexec_kit.plans.language import REPORTS
+from planexec_kit.plans.plan import name_and_value, names_changed, tool_of
 from planexec_kit.plans.signature import by_name
-from planexec_kit.plans.statements import Assign, For, every
 from planexec_kit.runtime.events import Event, Key, identity
 from planexec_kit.runtime.tools import Tool
 
@@ -73,26 +73,41 @@ def tools_to_run(make_tools: Any, trouble: bool) -> list[Tool]:
 
 def run_as_written(make_tools: Any, text: object, trouble: bool) -> Run:
     plan, tools = as_program(text), tools_to_run(make_tools, trouble)
-    if problems := obstacles(plan, by_name(tools)):
-        raise Wrong(f"The checklist stops the first plan. {problems[0]}")
-    return Run("The learner's goal", tools, writes="allow").go(execute, plan)
+    require_sound(plan, tools, "The checklist stops the first plan.")
+    return executed(plan, tools)
+
+
+def parts_of(line: ast.stmt) -> list[ast.expr]:
+    """A line's expressions, without the blocks below it."""
+    return [part for part in ast.iter_child_nodes(line) if isinstance(part, ast.expr)]
 
 
 def made_from(plan: Plan, results: set[str]) -> set[str]:
     """These results, and the names that the plan works out from them, a loop's item among them."""
     names = set(results)
-    for line in every(plan.body):
-        if isinstance(line, Assign | For) and names & set(line.needs):
-            names.add(line.id)
+    for line in plan.lines:
+        is_step = name_and_value(line)[1] in plan.step_at
+        if not is_step and names.intersection(plan.needs(*parts_of(line))):
+            names.update(*map(names_changed, parts_of(line)))
     return names
+
+
+def handed_on(plan: Plan, finished: Collection[str] = ()) -> list[str]:
+    """Each use of a name by a step, a test or a calculation. A report hands nothing on."""
+    lines = [line for line in plan.lines if tool_of(name_and_value(line)[1]) not in REPORTS]
+    others = [line for line in lines if name_and_value(line)[1] not in plan.step_at]
+    steps = [step for step in plan.steps if step.is_nested or step.id not in finished]
+    uses = [*(step.needs for step in steps), *(plan.needs(*parts_of(line)) for line in others)]
+    return [name for names in uses for name in names]
 
 
 def judge_plan(make_tools: Any, first_plan: Any) -> str:
     run, plan = run_as_written(make_tools, first_plan, False), as_program(first_plan)
+    plan = plan.for_tools(run.tools)
     steps, results = plan.steps, made_from(plan, {step.id for step in plan.steps})
     if len(steps) < AT_LEAST:
         raise Wrong(f"Break the goal into at least {AT_LEAST} steps.", yours=str(first_plan))
-    used = [name for line in every(plan.body) if type(line) is not Report for name in line.needs]
+    used = handed_on(plan)
     # After a loop or a branch, the last step may take nothing and only look at the world.
     ends_loose = plan.is_straight and results.isdisjoint(steps[-1].needs)
     if ends_loose or sum(name in results for name in used) < AT_LEAST - 1:
@@ -101,9 +116,9 @@ def judge_plan(make_tools: Any, first_plan: Any) -> str:
             "It needs two hand-offs or more"
             + (", one of them into the last step." if plan.is_straight else ".")
         )
-    # A call inside an `if` or another call is named by the kit, and has no line to describe it on.
-    inner = set(used) - set(re.findall(r"\w+", str(first_plan)))
-    if bare := [step.id for step in steps if not step.description and step.id not in inner]:
+    # A call inside a test or another call has no line to describe it on.
+    whole = {plan.labels[line] for line in plan.lines}
+    if bare := [step.id for step in steps if step.label in whole and not step.description]:
         raise Wrong("Give each step a `# description`: your page will show it.", yours=bare)
     if run.status != "done":
         idea = "With no trouble, the first plan must reach its end."
@@ -142,22 +157,35 @@ def replanned_run(make_tools: Any, first_plan: Any, second_plan: Any) -> Run:
 def judge_replan(make_tools: Any, first_plan: Any, second_plan: Any) -> str:
     blocked = blocked_run(make_tools, first_plan)
     kept, run = blocked.context, replanned_run(make_tools, first_plan, second_plan)
-    # A replan may list an interrupted loop or branch again: the run reuses what it had finished.
-    nested = {s.id for each in history.plans(run.events) for s in each.plan.steps if s.is_nested}
-    if again := [c["call"] for c in metrics.duplicates(run.events) if c["step"] not in nested]:
-        idea = "Finished work is done again. Use those steps' results by their names."
-        raise Wrong(idea, expected=f"Uses of {', '.join(kept)}", yours=again)
-    first, second = as_program(first_plan), as_program(second_plan)
-    items = {line.id for line in every(first.body) if isinstance(line, For)}
-    found = made_from(first, set(kept)) - items
-    new = [line for line in second.body if not (isinstance(line, Step) and line.id in kept)]
-    if not any(found & set(line.needs) for line in every(new) if type(line) is not Report):
+    calm = run_as_written(make_tools, first_plan, False)
+    first, second = (as_program(plan).for_tools(run.tools) for plan in (first_plan, second_plan))
+    require_nothing_redone(calm, blocked, run, [*first.steps, *second.steps])
+    loops = [line.target for line in first.lines if isinstance(line, ast.For)]
+    found = made_from(first, set(kept)).difference(*map(names_changed, loops))
+    if found.isdisjoint(handed_on(second, kept)):
         idea = (
             "The second plan uses nothing that the first found. Name results; do not copy values."
         )
         raise Wrong(idea, expected=f"Uses of {', '.join(kept)}", yours=str(second_plan))
-    require_same_end(run_as_written(make_tools, first_plan, False), blocked, run)
+    require_same_end(calm, blocked, run)
     return f"Trouble blocks the first plan. The second keeps {', '.join(kept)}, and finishes."
+
+
+def require_nothing_redone(calm: Run, blocked: Run, replanned: Run, steps: list[Step]) -> None:
+    """A replan may list a finished step or an interrupted loop again, if no write is made twice."""
+    listed = {*blocked.context, *(step.id for step in steps if step.is_nested)}
+    again = [call for call in metrics.duplicates(replanned.events) if call["step"] not in listed]
+    extra = writes_made(replanned) - (writes_made(calm) | writes_made(blocked))
+    again += [call for call in metrics.successes(blocked.events) if identity(call) in extra]
+    if again:
+        idea = "Finished work is done again. Use those steps' results by their names."
+        yours = list(dict.fromkeys(call["call"] for call in again))
+        raise Wrong(idea, expected=f"Uses of {', '.join(blocked.context)}", yours=yours)
+
+
+def writes_made(run: Run) -> Counter[str]:
+    calls = metrics.tool_calls(run.events)
+    return Counter(identity(call) for call in calls if call["writes"] and call["outcome"] == "ok")
 
 
 def require_same_end(calm: Run, blocked: Run, replanned: Run) -> None:
@@ -181,7 +209,7 @@ def require_same_end(calm: Run, blocked: Run, replanned: Run) -> None:
         return same_name or same_type or call["writes"] or len(owed) == 1
 
     made = metrics.successes(replanned.events)
-    new = [c for c in made if Key.parse(c["key"]).version != 1 and c["outcome"] == "ok"]
+    new = [c for c in made if Key.parse(c["key"]).scope != "1" and c["outcome"] == "ok"]
     if not any(map(stands_in, new)):
         kind = "a tool with `writes=True`" if end["writes"] else "another tool"
         raise Wrong(

@@ -8,6 +8,7 @@ from planexec_kit.agents.prompts import PROMPTS
 from planexec_kit.analysis import metrics
 from planexec_kit.course.exercises.answers import as_program
 from planexec_kit.course.exercises.marking import describe, shown
+from planexec_kit.course.exercises.stand_in import TrustingRun
 from planexec_kit.models import ScriptedModel
 from planexec_kit.runtime import values
 from planexec_kit.runtime.events import Event
@@ -25,7 +26,7 @@ def scripted_run(goal: str, tools: list[Tool], first_plan: str, second_plan: str
         )
 
     planner = ScriptedModel({PROMPTS.blocked: str(second_plan)}, default=str(first_plan))
-    run = Run(goal, tools, planner, writes="allow", roles={"writer": writer})
+    run = TrustingRun(goal, tools, planner, writes="allow", roles={"writer": writer})
     return run.go(plan_and_execute, max_replans=1)
 
 
@@ -50,14 +51,17 @@ def renamed_results(run: Run, steps: list[Step]) -> dict[str, Any]:
 
     def name_for(call: Event) -> str:
         def likeness(step: Step) -> tuple[int, bool]:
-            return sum(value in step.inputs for value in arguments), step.id not in context
+            written = [*step.args, *step.kwargs.values()]
+            return sum(value in written for value in arguments), step.id not in context
 
         arguments = call["args"].values()
         if alike := [step for step in steps if step.tool == call["tool"]]:
             return max(alike, key=likeness).id
         # Another tool's result must not pass for one that the goal test looks for.
-        return call["step"] + ("_" if any(step.id == call["step"] for step in steps) else "")
+        return str(call["step"]) + ("_" if any(step.id == call["step"] for step in steps) else "")
 
     for call in metrics.successes(run.events):
-        context[name_for(call)] = values.typed(run.tools[call["tool"]], run.state.value_of(call))
+        context[name_for(call)] = values.restore(
+            run.tools.get(call["tool"]), *run.state.stored(call)
+        )
     return context

@@ -4,8 +4,12 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle, islice, product
 
-from planexec_kit import Run, execute
-from planexec_kit.course.exercises.answers import as_program, lines, require_done
+from planexec_kit.course.exercises.answers import (
+    as_program,
+    executed,
+    lines,
+    require_done,
+)
 from planexec_kit.course.exercises.competitor_research.sales_desk import Rival, SalesDesk
 from planexec_kit.course.exercises.task import Wrong
 
@@ -27,7 +31,7 @@ def judge_warnings(answer: object) -> str:
     plan = as_program(answer, starter=STARTER)
     for desk in desks():
         given = f"Watch list:\n{desk.watch_list()}"
-        run = Run("Warn sales.", desk.warning_tools, writes="allow").go(execute, plan)
+        run = executed(plan, desk.warning_tools)
         require_done(run, given)
         prices = {rival: desk.prices[rival, "website"] for rival in desk.rivals}
         due = {r: price for r, price in prices.items() if price is not None and price < OURS}
@@ -61,7 +65,7 @@ def judge_board(answer: object) -> str:
     plan = as_program(answer, starter=STARTER)
     for desk in desks():
         given, old = repr(desk), dict(desk.board)
-        run = Run("Sort out the board.", desk.board_tools, writes="allow").go(execute, plan)
+        run = executed(plan, desk.board_tools)
         require_done(run, given)
         left_over = {rival for rival, entry in desk.board.items() if old.get(rival) == entry}
         if idea := board_fault(desk, left_over) or quote_fault(desk) or copy_fault(desk):

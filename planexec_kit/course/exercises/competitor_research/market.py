@@ -8,8 +8,8 @@ from random import Random
 from typing import Any
 
 from planexec_kit import Plan, Ref, Run, Step, ToolError, tool
-from planexec_kit.agents.drafts import require_runnable
-from planexec_kit.course.exercises.answers import as_plan
+from planexec_kit.agents.execute import require_runnable
+from planexec_kit.course.exercises.answers import as_plan, as_program
 from planexec_kit.course.exercises.competitor_research.records import (
     RIVALS,
     Claim,
@@ -19,7 +19,6 @@ from planexec_kit.course.exercises.competitor_research.records import (
     per_month,
 )
 from planexec_kit.runtime.signals import Blocked, Stopped
-from planexec_kit.runtime.walk import run_steps
 
 Faults = Mapping[tuple[str, str], str]  # (rival, source) -> "gone", or "busy" for the first try
 Replanner = Callable[[Plan, dict[str, str]], Plan | str]
@@ -124,13 +123,20 @@ def research(run: Run, plan: Plan, replanner: Replanner) -> Any:
     context: dict[str, Any] = {}
     reason = "The first plan."
     for version in range(1, MAX_REPLANS + 2):
-        require_runnable(run, plan)
+        plan = require_runnable(run, as_plan(plan), version=version)
         run.note(f"plan/{version}", "plan", str(plan), version=version, reason=reason)
-        try:
-            run_steps(run, [s for s in plan.body if s.id not in context], context, version)
+        errors: dict[str, str] = {}
+        for step in plan.steps:
+            must_wait = errors and run.tools[step.tool or ""].writes
+            if step.id in context or must_wait or not context.keys() >= set(step.needs):
+                continue
+            try:
+                context[step.id] = run.call(f"{version}/{step.id}", step, context)
+            except Blocked as block:
+                errors |= block.errors
+        if not errors:
             return context[plan.steps[-1].id]
-        except Blocked as block:
-            plan, reason = as_plan(replanner(plan, dict(block.errors))), block.reason
+        reason, plan = Blocked(errors).reason, as_program(replanner(plan, errors))
     raise Stopped(f"Still blocked after {MAX_REPLANS} replans. {reason}")
 
 

@@ -1,13 +1,20 @@
 """Judges of the brief, the fan-out and the replanner. Each runs the answer in generated markets."""
 
+import ast
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from planexec_kit import Run, execute
-from planexec_kit.course.exercises.answers import as_plan, as_program, lines, require_done
+from planexec_kit import Plan, Run
+from planexec_kit.course.exercises.answers import (
+    as_program,
+    executed,
+    lines,
+    require_done,
+)
 from planexec_kit.course.exercises.competitor_research import market as kit
 from planexec_kit.course.exercises.competitor_research.market import Market
 from planexec_kit.course.exercises.task import Wrong
+from planexec_kit.plans.plan import COMPREHENSIONS, name_and_value
 from planexec_kit.scenarios.weekly_report import PLAN as LESSON_PLAN
 
 SEEDS = range(1, 4)
@@ -31,7 +38,7 @@ def judge_brief(answer: object) -> str:
     plan = as_program(answer, starter=LESSON_PLAN)
     for seed in SEEDS:
         market = Market(seed)
-        run = Run("Write the brief.", market.brief_tools).go(execute, plan)
+        run = executed(plan, market.brief_tools)
         require_done(run)
         expected = brief_of(market, "Q2", 4)
         if run.answer == expected:
@@ -63,12 +70,24 @@ def fetch_lines(fetched: Iterable[tuple[str, str]]) -> str:
     return lines(sorted(f"fetch {rival}, {source}" for rival, source in fetched))
 
 
+def require_written_out(plan: Plan) -> None:
+    """Each line is a call, or names a fixed value, and no call stands in a comprehension."""
+    for line in plan.tree:
+        is_call = name_and_value(line)[1] in plan.step_at
+        is_fixed = isinstance(line, ast.Assign) and not plan.needs(line)
+        loops = [part for part in ast.walk(line) if isinstance(part, COMPREHENSIONS)]
+        if not (is_call or is_fixed) or plan.steps_in(*loops):
+            idea = "This task takes a plain list of calls, with no branch, loop or calculation."
+            raise Wrong(idea, yours=plan.head(line))
+
+
 def judge_fan_out(planner: Callable[[list[str]], object]) -> str:
     for size in SIZES:
         market = Market(seed=size, size=size)
-        plan = as_plan(planner(list(market.rivals)))
+        plan = as_program(planner(list(market.rivals)))
+        require_written_out(plan)
         given = f"rivals = {market.rivals}\n\nYour plan:\n{plan}"
-        run = Run("Fetch the prices.", market.tools).go(execute, plan)
+        run = executed(plan, market.tools)
         wanted = [(rival, source) for rival in market.rivals for source in ("website", "directory")]
         if market.fetched and Counter(market.fetched) != Counter(wanted):
             if {rival for rival, _ in market.fetched} != set(market.rivals):
@@ -82,7 +101,8 @@ def judge_fan_out(planner: Callable[[list[str]], object]) -> str:
         if not market.fetched or page_lines(run.answer) != expected:
             idea = "End with one `collect` step that takes the result of every fetch."
             raise Wrong(idea, given=given, expected=expected, yours=page_lines(run.answer))
-        if waiting := [step for step in plan.steps if step.tool == "fetch" and step.needs]:
+        ids = {step.id for step in plan.steps}
+        if waiting := [step for step in plan.steps if step.tool == "fetch" and ids & {*step.needs}]:
             idea = "No fetch may wait for another step, or one failure would hold up the rest."
             raise Wrong(idea, given=given, expected="needs: ()", yours=f"needs: {waiting[0].needs}")
     return f"Your planner fanned out over {SIZES[0]} to {SIZES[-1]} rivals, and lost no page."

@@ -3,8 +3,13 @@
 from collections.abc import Iterator
 from random import Random
 
-from planexec_kit import Plan, Run, execute
-from planexec_kit.course.exercises.answers import as_program, lines, require_done
+from planexec_kit import Plan
+from planexec_kit.course.exercises.answers import (
+    as_program,
+    executed,
+    lines,
+    require_done,
+)
 from planexec_kit.course.exercises.knowledge_base.live_site import Site
 from planexec_kit.course.exercises.knowledge_base.records import Entry, make_exports, numbered
 from planexec_kit.course.exercises.knowledge_base.tool_checks import entry_lines
@@ -52,7 +57,7 @@ def judge_reviews(answer: object) -> str:
 
 def require_reviews(plan: Plan, site: Site) -> int:
     given = f"articles:\n{article_list(site)}"
-    run = Run("Have old articles reviewed.", site.review_tools, writes="allow").go(execute, plan)
+    run = executed(plan, site.review_tools)
     require_done(run, given)
     expected = sorted((site.authors[a.source], a.question) for a in site.articles if a.outdated)
     if sorted(site.asked) != expected:
@@ -95,7 +100,7 @@ def judge_closing(answer: object) -> str:
 def require_closed(plan: Plan, site: Site) -> int:
     given = f"articles:\n{article_list(site)}\n\nwiki:\n{entry_lines(site.wiki)}"
     pages = len(site.wiki)
-    run = Run("Close the wiki.", site.closing_tools, writes="allow").go(execute, plan)
+    run = executed(plan, site.closing_tools)
     if site.lapses:  # before the run's own failure, which is often only a consequence
         write, article = site.lapses[0]
         raise Wrong(

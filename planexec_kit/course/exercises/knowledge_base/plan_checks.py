@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from planexec_kit import Plan, Run, execute, tool
-from planexec_kit.course.exercises.answers import as_program, require_done
+from planexec_kit import Plan, tool
+from planexec_kit.course.exercises.answers import as_program, executed, require_done
 from planexec_kit.course.exercises.knowledge_base import help_desk as kit
 from planexec_kit.course.exercises.knowledge_base.records import Article, Entry, make_exports
 from planexec_kit.course.exercises.knowledge_base.tool_checks import (
@@ -21,7 +21,7 @@ def judge_audit(answer: object) -> str:
     plan = as_program(answer, starter=LESSON_PLAN)
     for seed in SEEDS:
         desk = kit.HelpDesk(make_exports(seed))
-        run = Run("Audit the help centre.", desk.audit_tools).go(execute, plan)
+        run = executed(plan, desk.audit_tools)
         require_done(run)
         expected = audit_of(desk.exports["help_centre"])
         if run.answer == expected:
@@ -52,7 +52,7 @@ def judge_build(answer: object) -> str:
     for seed in SEEDS:
         require_right_articles(plan, kit.HelpDesk(make_exports(seed)))
     desk = kit.HelpDesk(make_exports(SEEDS[0]))
-    Run("Publish.", desk.build_tools(keep_newest), writes="allow").go(execute, plan)
+    executed(plan, desk.build_tools(keep_newest))
     if desk.published:
         raise Wrong(
             "A write cannot be taken back. Check the citations in a step above `publish`.",
@@ -67,7 +67,7 @@ def judge_build(answer: object) -> str:
 
 
 def require_right_articles(plan: Plan, desk: kit.HelpDesk) -> None:
-    run = Run("Publish.", desk.build_tools(), writes="allow").go(execute, plan)
+    run = executed(plan, desk.build_tools())
     if "citations do not hold" in run.reason:
         idea = "These citations are sound. Give the guard every entry that an article may cite."
         raise Wrong(idea, expected="done", yours=run.reason)

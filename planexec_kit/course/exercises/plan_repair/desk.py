@@ -61,7 +61,7 @@ class Desk:
             tool(self.find_member),
             tool(self.find_course),
             tool(self.quote),
-            tool(self.require_seats),
+            tool(self.require_seats, writes=False),
             tool(writes=True)(self.charge),
             tool(writes=True)(self.book),
             tool(writes=True)(self.send_email),

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from planexec_kit import Plan, Run, execute, parse_plan
-from planexec_kit.course.exercises.answers import as_plan
+from planexec_kit import Plan, parse_plan
+from planexec_kit.course.exercises.answers import as_program, executed, require_sound
 from planexec_kit.course.exercises.plan_repair.desk import Desk
 from planexec_kit.course.exercises.task import NotAttempted, Wrong
-from planexec_kit.plans.checklist import obstacles
 
 DESKS = 6
 OWN_VALUES = (
@@ -28,11 +27,10 @@ class Repair:
     formerly: str | None = None  # the broken plan that older copies of the notebook hold
 
     def judge(self, answer: object) -> str:
-        plan = as_plan(answer)
+        plan = as_program(answer)
         if any(text and plan == parse_plan(text) for text in (self.broken, self.formerly)):
             raise NotAttempted("This is still the broken plan.")
-        if problems := obstacles(plan, {tool.name: tool for tool in Desk().tools}):
-            raise Wrong(f"The checklist stops this plan. {problems[0]}")
+        require_sound(plan, Desk().tools, "The checklist stops this plan.")
         self.try_on(Desk(), plan)
         for desk in map(Desk, range(1, DESKS)):
             try:
@@ -46,7 +44,7 @@ class Repair:
         return f"It meets the goal for {DESKS} different requests, and does nothing else."
 
     def try_on(self, desk: Desk, plan: Plan) -> None:
-        run = Run("Serve the request", desk.tools, writes="allow").go(execute, plan)
+        run = executed(plan, desk.tools)
         if run.status != "done":
             raise Wrong(
                 "The plan passes the checklist, but a step fails. Two values of one type can "
@@ -98,7 +96,7 @@ def require_quote(text: str, name: str, value: object) -> None:
 def try_when_full(plan: Plan) -> None:
     for seed in range(DESKS):
         desk = Desk(seed, full=True)
-        Run("Serve the request", desk.tools, writes="allow").go(execute, plan)
+        executed(plan, desk.tools)
         if desk.charges:
             idea = (
                 "The course has some seats but too few, and the member is charged. "

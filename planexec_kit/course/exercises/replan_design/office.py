@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from planexec_kit import Run, ToolError, tool
 from planexec_kit.analysis import history
+from planexec_kit.course.exercises.stand_in import TrustingRun
 from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.tools import Tool
 
@@ -32,7 +33,7 @@ class Office:
         self.tools = [*self._reads(), *self._writes()]
 
     def new_run(
-        self, goal: str, changes: Mapping[int, str] | None = None, kind: type[Run] = Run
+        self, goal: str, changes: Mapping[int, str] | None = None, kind: type[Run] = TrustingRun
     ) -> Run:
         """A run whose goal changes by itself: `{4: text}` changes it as the fourth call ends."""
         waiting = dict(changes or {})

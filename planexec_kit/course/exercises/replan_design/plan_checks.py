@@ -2,8 +2,13 @@
 
 from collections import Counter
 
-from planexec_kit import Plan, Run, execute
-from planexec_kit.course.exercises.answers import as_program, lines, require_done
+from planexec_kit.course.exercises.answers import (
+    as_program,
+    executed,
+    lines,
+    require_done,
+    require_sound,
+)
 from planexec_kit.course.exercises.replan_design.last_week import (
     NEW_DAY,
     SITUATIONS,
@@ -11,10 +16,8 @@ from planexec_kit.course.exercises.replan_design.last_week import (
     GuestList,
 )
 from planexec_kit.course.exercises.task import Wrong
-from planexec_kit.plans.checklist import obstacles
-from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime.tools import Tool
 
+UNSOUND = "Your plan does not pass the checklist."
 SIZES = (9, 4, 1, 0, 23)
 CASES = range(10 * len(SITUATIONS), 12 * len(SITUATIONS))  # each situation twice
 RESCUE_STARTER = """
@@ -25,18 +28,12 @@ free = free_rooms(request.day, request.guests)
 """
 
 
-def runnable(answer: object, starter: str, tools: list[Tool]) -> Plan:
-    plan = as_program(answer, starter)
-    if problems := obstacles(plan, by_name(tools)):
-        raise Wrong(f"Your plan does not pass the checklist. {problems[0]}")
-    return plan
-
-
 def judge_invitations(answer: object) -> str:
-    plan = runnable(answer, "guests = list_guests()", GuestList(0).tools)
+    plan = as_program(answer, "guests = list_guests()")
+    require_sound(plan, GuestList(0).tools, UNSOUND)
     for size in SIZES:
         world = GuestList(size, seed=size + 1)
-        run = Run("Tell the guests", world.tools, writes="allow").go(execute, plan)
+        run = executed(plan, world.tools)
         given = lines(world.guests)
         require_done(run, given)
         due = [g.name for g in world.guests if g.reply != "no" and g.day != NEW_DAY]
@@ -69,10 +66,11 @@ def fault_in_invitations(world: GuestList, due: list[str]) -> str:
 
 
 def judge_rescue(answer: object) -> str:
-    plan = runnable(answer, RESCUE_STARTER, Bookings(0).tools)
+    plan = as_program(answer, RESCUE_STARTER)
+    require_sound(plan, Bookings(0).tools, UNSOUND)
     for case in CASES:
         before, after = Bookings(case), Bookings(case)
-        run = Run("Make the bookings fit", after.tools, writes="allow").go(execute, plan)
+        run = executed(plan, after.tools)
         if idea := fault_in_bookings(before, after):
             ending = "" if run.status == "done" else f"\nYour plan stopped early. {run.reason}"
             raise Wrong(idea + ending, given=f"Bookings({case})\n{before}", yours=str(after))

@@ -9,15 +9,19 @@ from typing import Any
 
 from planexec_kit import Plan, Run
 from planexec_kit.analysis import history
-from planexec_kit.course.exercises.answers import as_plan, lines, require_done
+from planexec_kit.course.exercises.answers import (
+    as_plan,
+    lines,
+    require_done,
+    require_sound,
+)
 from planexec_kit.course.exercises.replan_design import parts as kit
 from planexec_kit.course.exercises.replan_design.goals import make_goals
 from planexec_kit.course.exercises.replan_design.office import Office, Order
+from planexec_kit.course.exercises.stand_in import TrustingRun
 from planexec_kit.course.exercises.task import Wrong
 from planexec_kit.plans.plan import Context
-from planexec_kit.plans.checklist import obstacles
-from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime.events import Event, cause_of
+from planexec_kit.runtime.events import Event
 from planexec_kit.runtime.signals import GoalChanged
 
 MOST_ROUNDS = 200
@@ -49,7 +53,7 @@ TWO_CHANGES = (
 REWORDED = ({3: ""}, {2: "day", 5: ""})
 
 
-class GuardedRun(Run):
+class GuardedRun(TrustingRun):
     """A run that ends an agent which goes round for ever without taking up the new goal."""
 
     rounds = 0
@@ -127,16 +131,13 @@ def require_right_world(yours: TeamDay, right: TeamDay) -> None:
 
 
 def judge_update(update_plan: Callable[..., object]) -> str:
-    tools = by_name(Office().tools)
-
     def checked(new: Plan, kept: Context, held: list[Order]) -> Plan:
         plan = as_plan(update_plan(new, dict(kept), list(held)))
-        if problems := obstacles(plan, tools):
-            idea = f"Your plan does not pass the checklist. {problems[0]}"
-            raise Wrong(idea, expected=str(kit.update_plan(new, kept, held)), yours=str(plan))
+        case = {"expected": str(kit.update_plan(new, kept, held)), "yours": str(plan)}
+        require_sound(plan, Office().tools, "Your plan does not pass the checklist.", **case)
         if {(step.id, step.call) for step in new.steps} - {(s.id, s.call) for s in plan.steps}:
             idea = "Return the whole plan: every step of `new`, finished or not, as it is."
-            raise Wrong(idea, expected=str(kit.update_plan(new, kept, held)), yours=str(plan))
+            raise Wrong(idea, **case)
         return plan
 
     for story in ONE_CHANGE:
@@ -255,7 +256,7 @@ def judge_agent(agent: Callable[..., Any]) -> str:
         if yours.run.reason == GoalChanged().reason:
             idea = "The goal changed, and your agent ended without taking it up. Go round again."
             raise Wrong(idea, given=yours.story)
-        if cause_of(yours.run.state.ending or Event()) == "diverged":
+        if yours.run.events[-1].get("cause") == "diverged":
             idea = (
                 "Two plans ran under one version, so a new step met an old step's key. Each "
                 "replan needs the next version number, for `record_why` and for `carry_on`."
