@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from planexec_kit.agents.prompts import PROMPTS, Prompts, task_text, write_answer
 from planexec_kit.agents.turns import LABEL, Turn, calls_in, read_turn, step_for, writes_a_call
@@ -45,6 +45,7 @@ class ReactLoop:
     evidence: list[str] = field(default_factory=list)
     seen: Counter[tuple[str, str]] = field(default_factory=Counter)
     turns: int = 0
+    tried: set[str] = field(default_factory=set)  # the calls that it has made
     wanted_a_tool: bool = False  # even if what it wrote could not be read
     succeeded: set[str] = field(default_factory=set)  # the calls that have worked
 
@@ -90,7 +91,9 @@ class ReactLoop:
         self.turns += 1
         key = f"{self.prefix}turn{self.turns}"
         reply = self.run.ask(key, self.messages, role="executor")
-        turn = read_turn(reply, self.run.tools, f"step{self.turns}", self.prompts.no_call)
+        turn = read_turn(reply, self.run.tools, self.tried, self.prompts.no_call)
+        if turn.action and not turn.is_named:
+            turn = Turn(turn.said, replace(turn.action, id=f"step{self.turns}"))
         return key, self.as_it_was_taken(key, turn)
 
     def act(self, key: str, turn: Turn) -> tuple[str, str]:
@@ -99,6 +102,7 @@ class ReactLoop:
         self.wanted_a_tool |= bool(step) or "action" in map(str.lower, LABEL.findall(turn.said))
         if step is None:
             return "an unusable reply", " ".join(filter(None, ["FAILED:", turn.fault, self.form]))
+        self.tried.add(step.call)
         try:
             result = self.run.call(f"{key}/{step.id}", step, self.context)
             self.context[step.id] = result
@@ -110,7 +114,7 @@ class ReactLoop:
             said = self.run.state.records[f"{key}/{step.id}"].get("error", "null")
             outcome = said if is_unknown else self.run.show(step.id, result)
             self.evidence.append(f"{step.id} = {step.call} -> {outcome}")
-            if self.run.tools[step.tool or ""].writes and step.call not in self.succeeded:
+            if self.run.state.records[f"{key}/{step.id}"]["writes"] and step.call not in self.succeeded:
                 self.seen.clear()  # the world has moved on, so looking again is no loop
             self.succeeded.add(step.call)
         return step.call, outcome

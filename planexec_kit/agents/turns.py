@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.plan import Plan, Step, name_and_value
@@ -13,6 +13,7 @@ LABEL = re.compile(  # "Action: ", "2. **Final answer:** "
     r"(?im)^[ \t*#>•`-]*+(?:\d+[.)] *+\**)?(?:final )?(thought|action|observation|answer)"
     r"(?: \d+)?[ *]*+[:：][ *]*+"
 )
+NO_ACTION = re.compile(r"(?im)^action: *(?:none\.?\n)?(?=(?:final )?answer:)")
 # A server that does not know a model's form for calls passes them on as words.
 TAGGED = re.compile(r"<tool_call>((?:(?!<tool_call>).)*?)</tool_call>", re.DOTALL)
 
@@ -25,55 +26,50 @@ class Turn:
     action: Step | None = None
     answer: str | None = None
     fault: str | None = None
+    is_named: bool = True  # whether the model gave its action's result a name
 
 
-def read_turn(reply: Reply, tools: Collection[str], name: str, no_call: str) -> Turn:
-    """An action with no name of its own is given this one."""
-    text = "\n".join(
-        [reply.final, *(f"Action: {as_code(call)}" for call in reply.tool_calls)]
-    ).strip()
-    text = re.sub(r"(?im)^action: *(?:none\.?\n)?(?=(?:final )?answer:)", "", text)
-    labels = list(LABEL.finditer(text))
-    move = next((label for label in labels if label[1].lower() != "thought"), None)
-    if reply.cut_off:
-        return Turn(text, fault="The reply was cut off.")
-    if move is None or move[1].lower() == "observation":
-        return Turn(text[: move.start()] if move else text, fault="")
-    if move[1].lower() == "answer":
-        answer = text[move.end() :].strip()
-        has_acted = any(label[1].lower() == "action" for label in labels)
-        is_clear = answer and not has_acted and not writes_a_call(text, tools)
-        return Turn(text, answer=answer) if is_clear else Turn(text, fault="")
-    said = text[
-        : next((each.start() for each in labels if each.start() > move.start()), None)
-    ].rstrip()
-    code = re.sub(r"\A\s*(?:```\w*\n|`)|`+\Z", "", said[move.end() :]).strip()
-    if "(" not in code:
-        return Turn(said, fault=no_call)
+def read_turn(reply: Reply, tools: Collection[str], tried: Collection[str], no_call: str) -> Turn:
+    """tried: the calls that the model has made, which its thoughts may recall."""
+    unasked = (f"Action: {as_code(call)}" for call in reply.tool_calls)
+    text = NO_ACTION.sub("", "\n".join([reply.final, *unasked])).strip()
+    labels = [label for label in LABEL.finditer(text) if label[1].lower() != "thought"]
+    if reply.cut_off or not labels:
+        return Turn(text, fault="The reply was cut off." if reply.cut_off else "")
+    move, thought = labels[0], text[: labels[0].start()]
+    if move[1].lower() == "action":
+        following = LABEL.search(text, move.end())
+        said = text[: following.start()].rstrip() if following else text
+        return read_action(said, said[move.end() :], tools, no_call)
+    answer, new = text[move.end() :].strip(), thought.replace("'", '"')
+    for call in tried:
+        new = new.replace(call, "")
+    has_acted = re.search(r"(?i)(action|observation)[:：]", thought) or writes_a_call(text, tools)
+    names_a_call = any(name in tools for name in re.findall(r'(\w+)(?:\([^)]|">)', new))
+    if move[1].lower() == "answer" and answer and not (has_acted or names_a_call):
+        return Turn(text, answer=answer)
+    return Turn(thought.rstrip(), fault="")
+
+
+def read_action(said: str, code: str, tools: Collection[str], no_call: str) -> Turn:
+    code = re.sub(r"\A\s*(?:```\w*\n|`)|`+\Z", "", code).strip()
     try:
-        plan = Plan([code], tools)
+        plan = Plan([code] if "(" in code else [], tools)
     except PlanError as error:
         return Turn(said, fault=str(error))
-    if (
-        len(plan.lines) != 1
-        or len(plan.steps) != 1
-        or plan.steps[0].is_nested
-        or not plan.steps[0].tool
-    ):
-        return Turn(
-            said, fault="An action is one tool call, and nothing else." if plan.steps else no_call
-        )
-    own = name_and_value(plan.tree[0])[0]
-    return Turn(said, action=replace(plan.steps[0], id=own or name))
+    if not any(step.tool for step in plan.steps):
+        return Turn(said, fault=no_call)
+    if len(plan.lines) > 1 or plan.steps[0].is_nested:
+        return Turn(said, fault="An action is one tool call, and nothing else.")
+    return Turn(said, action=plan.steps[0], is_named=bool(name_and_value(plan.tree[0])[0]))
 
 
 def writes_a_call(text: str, tools: Collection[str]) -> bool:
     """Whether a line of it is a call, in Python's form or in a chat API's."""
     called = re.findall(r"(?im)(?:^[ `\[]*+|action[:：] *+`*+)(?:\w++ *+= *+)?(\w++)\(", text)
     called += re.findall(r'"(?:name|tool|action)" *+: *+"(\w++)"', text)
-    return any(name in tools for name in called) or bool(
-        re.search(r"<\|?(tool_call|function)|\[TOOL_CALLS\]", text)
-    )
+    is_tagged = re.search(r"<\|?(tool_call|function)|\[TOOL_CALLS\]", text)
+    return bool(is_tagged) or any(name in tools for name in called)
 
 
 def calls_in(reply: Reply, turn: int) -> list[ToolCall]:
@@ -95,7 +91,7 @@ def tagged_calls(text: str) -> list[ToolCall]:
     try:
         found = [json.loads(inside) for inside in TAGGED.findall(text)]
         are_calls = all(
-            set(each) <= {"name", "arguments"} and type(each["name"]) is str for each in found
+            set(each) <= {"name", "arguments", "id", "type"} and type(each["name"]) is str for each in found
         )
     except (ValueError, RecursionError, TypeError, KeyError):
         return []

@@ -67,7 +67,7 @@ class Call:
             self.fault = f'"{step.tool}" is not a tool. The tools are: {", ".join(shown)}.'
             return
         try:
-            self.arguments = values.arguments_for(self.tool, args, kwargs)
+            self.arguments = values.arguments_for(self.tool, args, kwargs, step.call)
             self.request["args"] = values.recorded_arguments(self.tool, self.arguments)
         except ValueError as error:
             self.fault = str(error)
@@ -180,7 +180,7 @@ class Call:
                 data, types, self.fresh = values.store(self.tool, value)
                 return self.record("ok", value=data, **timing, **{"types": types} if types else {})
             except ValueError as error:
-                outcome, value = "unverified" if self.writes else "error", str(error)
+                outcome, value = ("unverified", f"It ran to its end. {error}") if self.writes else ("error", str(error))
         if outcome == "unverified" and self.writes:
             if attempt.late:
                 late_writes[self.state.run_id, self.key] = attempt.late
@@ -249,13 +249,13 @@ class Call:
             ):
                 break
             key = self.run.question_key(f"{first}:{next(numbers)}")
-        about = self.request | {
-            "relies_on": relies_on,
-            "sources": sources(self.plan, self.step, self.tool) if self.plan else {},
-            "warning": warning,
-        }
-        choices = ' Answer "approve" to make it, "skip" to go on without it, or "reject".'
-        question = f"Run {self.exact_call()}?" + (f" {warning}{choices}" if warning else "")
+        made_from = sources(self.plan, self.step, self.tool) if self.plan else {}
+        about = self.request | {"relies_on": relies_on, "sources": made_from, "warning": warning}
+        question = f"Run {self.exact_call()}?"
+        if warning:
+            question += f' {warning} Answer "approve", "reject", or "skip" to go on without it.'
+        elif self.plan and not self.plan.is_straight:
+            question += "".join(f" {n} is from {' and '.join(s)}." for n, s in made_from.items())
         return str(self.run.decision(key, "approval", question, about)["answer"])
 
     def defaults(self) -> Context:

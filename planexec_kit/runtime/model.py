@@ -4,7 +4,6 @@ import json
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass, fields, replace
 from types import NoneType
@@ -191,6 +190,9 @@ class ModelTool(Tool):
             json.loads(text)
         except ValueError:  # perhaps only the quotes are missing: angry for "angry"
             text = json.dumps(text)
-        with suppress(ValidationError):
+        try:
             return self.result_validator.validate_json(text, strict=True)
-        raise ValueError(f"it must be {spelt(self.returns)}.")
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            where = f", and is wrong at {place}" if place else ""
+            raise ValueError(f"it must be {spelt(self.returns)}{where}.") from None

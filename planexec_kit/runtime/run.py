@@ -4,12 +4,14 @@ Each `go` calls the agent from its top. A key that has a record returns it; any 
 """
 
 import math
+import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
 from dataclasses import asdict, dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, Self
 
@@ -178,7 +180,7 @@ class Run:
             ) from None
         for event in (
             reversed(self.state.records.values())
-            if isinstance(data, list | dict) or type(data) is not type(answer)
+            if isinstance(data, str | list | dict) or type(data) is not type(answer)
             else ()
         ):
             if (
@@ -279,7 +281,7 @@ class Run:
             reply = call_model(self.models[role], sent, offered)
             # A conversation is stored once: as the start of the last request, and what is new.
             last_key, last, last_offered = self._last_request
-            shared = len(os.path.commonprefix([list(map(repr, last)), list(map(repr, sent))]))
+            shared = len(list(takewhile(bool, map(operator.eq, last, sent))))
             details |= {"follows": last_key if shared else None, "shared": shared}
             unseen = [
                 told

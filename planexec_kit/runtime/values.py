@@ -183,7 +183,7 @@ def joined(data: Any, types: Any) -> Any:
 
 
 def arguments_for(
-    tool: Signature, args: Sequence[Any], kwargs: Mapping[str, Any]
+    tool: Signature, args: Sequence[Any], kwargs: Mapping[str, Any], written: str = ""
 ) -> dict[str, Any]:
     """A call's arguments, named and validated, or a ValueError that tells a model what is wrong."""
     try:
@@ -194,7 +194,7 @@ def arguments_for(
         value = plain(given)
         try:
             arguments[name] = tool.validators[name].validate_python(value)
-            fault = stray_key(tool.validators[name], value)
+            fault = stray_key(tool.validators[name], value, written)
         except ValidationError:
             fault = f"cannot use this {'set' if isinstance(value, set) else type(value).__name__}."
             if fields := ", ".join(fields_of(type(value))):
@@ -206,14 +206,15 @@ def arguments_for(
     return arguments
 
 
-def stray_key(validator: TypeAdapter[Any], value: Any) -> str | None:
-    """pydantic drops a key that a record lacks, without a word."""
+def stray_key(validator: TypeAdapter[Any], value: Any, written: str) -> str | None:
+    """pydantic drops a key that a record lacks. In a dict that a plan spells out, that is a slip."""
     try:
-        if isinstance(value, dict | list):
+        if "{" in written:
             validator.validate_python(value, extra="forbid")
     except ValidationError as error:
-        if validator.validate_python(value) == validator.validate_python(value, extra="ignore"):
-            return f'would ignore "{error.errors()[0]["loc"][-1]}".'
+        strays = [key for each in error.errors() if f'"{(key := each["loc"][-1])}":' in written]
+        is_kept = validator.validate_python(value) != validator.validate_python(value, extra="ignore")
+        return f'would ignore "{strays[0]}".' if strays and not is_kept else None
     return None
 
 

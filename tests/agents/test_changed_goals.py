@@ -20,7 +20,7 @@ def assert_replays(run, path, tools):
 
 @pytest.fixture
 def path(tmp_path, monkeypatch):
-    monkeypatch.setattr("planexec_kit.runtime.json_lines.sync", lambda _: None)
+    monkeypatch.setattr("planexec_kit.runtime.journal.sync", lambda _: None)
     return tmp_path / "run.jsonl"
 
 
