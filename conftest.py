@@ -38,3 +38,22 @@ def shared():
     if not folder.is_dir():
         pytest.skip("needs the data in ../shared, which is not part of this repository")
     return folder
+
+
+@pytest.fixture(scope="session")
+def why_unconfined():
+    from planexec_kit.course.grading.supervisor import why_unconfined
+
+    return why_unconfined()
+
+
+@pytest.fixture(scope="session")
+def grade_flags(why_unconfined):
+    """What `planexec grade` needs in order to run on this machine."""
+    return ["--unconfined"] if why_unconfined else []
+
+
+@pytest.fixture(scope="session")
+def confinement(why_unconfined):
+    if why_unconfined:
+        pytest.skip(f"learners' code cannot be confined here: {why_unconfined}")

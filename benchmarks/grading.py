@@ -140,6 +140,7 @@ def make_class(scratch: Path) -> tuple[dict[str, str], dict[tuple[str, str], lis
             files[place.format(name=name, upload=5000 + len(files), **parts)] = notebook.text
             marks[learner.format(**parts), name] = notebook.results
     for unclear in ("capstone.ipynb", "capstone (1).ipynb", "capstone (2).ipynb"):
+        marks |= {(unclear, name): ["not attempted"] * len(work[name].results) for name in work}
         files[unclear], marks[unclear, "capstone"] = work["capstone"]
     files["paper_200_4000_answers.pdf"] = "No notebook."
     marks |= {("paper (200)", name): ["not attempted"] * len(work[name].results) for name in work}
@@ -174,6 +175,7 @@ def main() -> int:
         files, expected = make_class(top)
         (top / "class.zip").write_bytes(zipped(files))
         words = f"grade class.zip --course . --csv marks.csv --feedback pages --jobs {args.jobs}"
+        words += f" --exercises {','.join(TITLES)},counting"
         started = time.perf_counter()
         with (top / "report.txt").open("wb") as report:
             command = [sys.executable, "-m", "planexec_kit", *words.split()]

@@ -40,4 +40,6 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
+      # Ubuntu forbids the user namespaces that bubblewrap needs, by default.
+      - run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run

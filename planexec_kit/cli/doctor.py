@@ -4,12 +4,13 @@ import argparse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "It checks the kernel, widgets, diagrams and, if one is set, the live model."
+    parser.epilog = "It checks the kernel, widgets, diagrams, marking and any live model."
 
 
 def main(args: argparse.Namespace) -> int:
-    from planexec_kit.course.doctor import checkup
+    from planexec_kit.course.doctor import checkup, marking
 
     result = checkup()
     print(result)
+    print(marking())
     return 0 if result.healthy else 1

@@ -8,21 +8,26 @@ from tempfile import TemporaryDirectory
 
 from planexec_kit.errors import KitError
 
-WARNING = (
-    "This runs the learners' code on this machine, with your access to its files and network. "
-    "It is given no API keys from your environment, but it is not in a sandbox."
-)
+UNCONFINED = "run the learners' code with your own access to files, keys and the network"
 DAY = 86_400
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = WARNING
+    parser.epilog = "Learners' code is confined: it sees its own files, the course and Python."
     parser.add_argument(
         "paths",
         nargs="+",
         type=Path,
         metavar="PATH",
         help="a notebook, or a folder or zip of notebooks or of one subfolder a learner",
+    )
+    parser.add_argument(
+        "--exercises",
+        type=lambda text: [name.strip() for name in text.split(",")],
+        action="extend",
+        default=[],
+        metavar="NAME,NAME",
+        help="those that were set (default: for each learner, those that they began)",
     )
     parser.add_argument("--csv", type=Path, metavar="FILE", help="also write one row a task")
     parser.add_argument(
@@ -51,6 +56,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="N",
         help="how many notebooks to run at once (default: one a core, up to 8)",
     )
+    parser.add_argument("--unconfined", action="store_true", help=UNCONFINED)
 
 
 def main(args: argparse.Namespace) -> int:
@@ -59,16 +65,26 @@ def main(args: argparse.Namespace) -> int:
     from planexec_kit.course.grading.pages import CLASS_PAGE, pages_folder, write_pages
     from planexec_kit.course.grading.report import report
     from planexec_kit.course.grading.submissions import find_submissions
+    from planexec_kit.course.grading.supervisor import Marker, why_unconfined
     from planexec_kit.course.handout import own_course
     from planexec_kit.course.spreadsheet import write_csv
 
     check_options(args)
     pages = args.feedback and pages_folder(args.feedback.expanduser())
     catalogue = Catalogue(args.course and own_course(args.course) / "exercises")
+    for name in args.exercises:
+        catalogue.tasks(name)  # refuses a name that it does not know
     with TemporaryDirectory(prefix="planexec-", ignore_cleanup_errors=True) as scratch:
         handed_in = find_submissions(args.paths, Path(scratch), catalogue)
-        print(WARNING, file=sys.stderr)
-        book = grade(handed_in, args.jobs, args.timeout)
+        if args.unconfined:
+            print(f"You chose to {UNCONFINED}.", file=sys.stderr)
+        elif why := why_unconfined():
+            raise KitError(
+                f"Nothing was marked, because learners' code cannot be confined here: {why} "
+                f'See "Confinement" in docs/exercises.md, or pass --unconfined to {UNCONFINED}.'
+            )
+        marker = Marker(catalogue, args.timeout, is_confined=not args.unconfined)
+        book = grade(handed_in, marker, args.jobs, args.exercises)
     try:
         if args.csv:
             write_csv(args.csv, HEADER, book.rows())

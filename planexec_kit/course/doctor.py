@@ -56,6 +56,15 @@ def checkup() -> Checkup:
     return Checkup(tuple(_examine(part, check) for part, check in checks.items()))
 
 
+def marking() -> str:
+    """A line for instructors. It is no finding: a learner's machine is healthy without it."""
+    from planexec_kit.course.grading.supervisor import why_unconfined
+
+    if why := why_unconfined():
+        return f"marking   note     `planexec grade` cannot confine learners' code here: {why}"
+    return "marking   ok       `planexec grade` can confine learners' code."
+
+
 def _examine(part: str, check: Callable[[], str]) -> Finding:
     try:
         return Finding(part, True, check())

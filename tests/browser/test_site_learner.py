@@ -59,7 +59,7 @@ OVERLAPPING_SAVES = """async () => {
 PYTHON = {"kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"}}
 
 
-def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, capsys):
+def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, capsys, grade_flags):
     from playwright.sync_api import expect
 
     page = learner.page
@@ -98,7 +98,8 @@ def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, cap
 
     handed_in = learner.download("Zoë Müller", tmp_path / "class")
     marks = tmp_path / "marks.csv"
-    assert main(["grade", str(handed_in.parent), "--csv", str(marks), "--timeout", "120"]) == 0
+    options = ["--csv", str(marks), "--timeout", "120", *grade_flags]
+    assert main(["grade", str(handed_in.parent), *options]) == 0
     with marks.open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
     assert {row["learner"] for row in rows} == {"Zoë Müller"}

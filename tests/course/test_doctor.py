@@ -18,13 +18,21 @@ def problems():
 
 def test_a_healthy_machine_reads_the_same_everywhere(capsys):
     assert main(["doctor"]) == 0
-    assert capsys.readouterr().out.splitlines() == [
+    assert capsys.readouterr().out.splitlines()[:-1] == [
         "kernel    ok       A notebook's kernel starts and can import the kit.",
         "widgets   ok       ipywidgets and its JupyterLab extension are installed.",
         "diagrams  ok       Graphviz draws diagrams.",
         "model     ok       No live model is set, and none is needed: "
         "the lessons replay recordings.",
     ]
+
+
+def test_it_says_whether_marking_is_confined(in_a_notebook, confinement, monkeypatch, capsys):
+    assert main(["doctor"]) == 0
+    assert "\nmarking   ok  " in capsys.readouterr().out
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    assert main(["doctor"]) == 0  # a learner has no need of it
+    assert "cannot confine learners' code here: bubblewrap is not" in capsys.readouterr().out
 
 
 def test_a_kernel_that_cannot_import_the_kit(tmp_path, monkeypatch):

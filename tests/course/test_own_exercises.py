@@ -54,7 +54,7 @@ def imports_are_undone(monkeypatch):
 
 
 @pytest.fixture(scope="module")
-def top(tmp_path_factory):
+def top(tmp_path_factory, grade_flags):
     top = tmp_path_factory.mktemp("own")
     mine, (derive, hand_out, grade) = top / "my-course", block("sh").splitlines()
     assert main(["lab", str(mine), "--no-launch"]) == 0
@@ -76,7 +76,8 @@ def top(tmp_path_factory):
         answer(given, top / "handed-in" / "bo" / "bakery.ipynb", WRONG)
         lenient = block("py").replace("baked != orders", "False")
         (top / "handed-in" / "bo" / "bakery_checks.py").write_text(lenient, encoding="utf-8")
-        assert main([*shlex.split(grade)[1:], "--csv", "../marks.csv", "--timeout", "120"]) == 0
+        options = ["--csv", "../marks.csv", "--timeout", "120", *grade_flags]
+        assert main([*shlex.split(grade)[1:], *options]) == 0
     return top
 
 

@@ -67,8 +67,8 @@ def test_a_released_notebook_runs(name, course):
     assert done.returncode == 0, done.stderr
 
 
-def test_the_released_solutions_get_full_marks(course):
-    words = ["grade", "solutions", "--csv", "marks.csv", "--timeout", 120]
+def test_the_released_solutions_get_full_marks(course, grade_flags):
+    words = ["grade", "solutions", "--csv", "marks.csv", "--timeout", 120, *grade_flags]
     done = python(course, "-m", "planexec_kit", *words)
     assert done.returncode == 0, done.stderr
     with (course / "marks.csv").open(encoding="utf-8-sig", newline="") as file:

@@ -13,7 +13,7 @@ from planexec_kit.course.exercises.solutions import (
     fingerprint,
     read_notebook,
 )
-from planexec_kit.course.grading.supervisor import mark_notebook
+from planexec_kit.course.grading.supervisor import Marker
 from planexec_kit.course.notebook_file import editions_opened, read_cells
 from planexec_kit.errors import KitError
 
@@ -35,13 +35,14 @@ def derive(solution: Path) -> Path:
         raise KitError(f'{solution.name} needs the line: exercise = open_exercise("{name}")')
     if target.exists() and is_edited(target):
         raise KitError(f"{target} has edits of its own, which would be lost. Move or delete it.")
-    for number, mark in enumerate(mark_notebook(solution, name, edition, catalogue, SECONDS), 1):
+    marker = Marker(catalogue, SECONDS, is_confined=False)  # the code is the instructor's own
+    for number, mark in enumerate(marker.mark(solution, name, edition, solution.parent).marks, 1):
         if mark.result != PASSED:
             raise KitError(f"The solution does not pass task {number}. {mark.message}")
     exercise.metadata[STAMP] = fingerprint(exercise)
     with TemporaryDirectory() as scratch:
         nbformat.write(exercise, draft := Path(scratch, solution.name))
-        for number, mark in enumerate(mark_notebook(draft, name, edition, catalogue, SECONDS), 1):
+        for number, mark in enumerate(marker.mark(draft, name, edition, None).marks, 1):
             if mark.result == PASSED:
                 raise KitError(
                     f"Task {number} passes before any work is done. Tag its answer's cell "

@@ -5,12 +5,14 @@ import tempfile
 import zipfile
 import zlib
 from dataclasses import dataclass, field
+from itertools import chain, islice
 from pathlib import Path
 
 from planexec_kit.errors import KitError
 
 MAX_GIGABYTES, MAX_FILES = 2, 100_000  # unpacked, from all zips together
 MAX_NESTING = 3  # of zips in zips
+MAX_FILES_BESIDE, MAX_BYTES_BESIDE = 200, 5_000_000  # a notebook; the bytes are of one file
 LITTER = ("__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini")
 DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 
@@ -22,7 +24,7 @@ class Item:
     path: Path  # where it can be read
     place: tuple[str, ...]  # where it stood: the folders and zips above it, then its name
     nesting: int = 0  # how many zips it came out of
-    fault: str = ""  # why a zip stayed shut
+    fault: str = ""  # why it stayed shut
 
     @property
     def name(self) -> str:
@@ -30,7 +32,7 @@ class Item:
 
     @property
     def is_notebook(self) -> bool:
-        return self.path.suffix.lower() == ".ipynb" and self.path.is_file()
+        return self.path.suffix.lower() == ".ipynb" and self.path.is_file() and not self.fault
 
 
 @dataclass
@@ -49,6 +51,8 @@ class Files:
 
     def opened(self, item: Item) -> Item:
         """A zip as a folder, or else with its fault. Anything else as it is."""
+        if item.path.is_symlink() and item.path.is_file():  # it could lead to anybody's file
+            return Item(item.path, item.place, fault="it is a link")
         if item.path.suffix.lower() != ".zip" or not item.path.is_file():
             return item
         try:
@@ -113,6 +117,19 @@ def extract(archive: zipfile.ZipFile, member: zipfile.ZipInfo, folder: Path) -> 
 def unused(path: Path) -> Path:
     names = (path.with_stem(f"{path.stem} ({n})") if n else path for n in range(MAX_FILES + 1))
     return next(name for name in names if not name.exists())
+
+
+def beside_a_notebook(folder: Path) -> list[Path]:
+    """The small files there and one folder down, which it may import or read."""
+    found = (
+        path
+        for path in chain(folder.glob("*"), folder.glob("*/*"))
+        if not any(is_hidden(each) or each.is_symlink() for each in {path, path.parent} - {folder})
+        and path.suffix.lower() != ".ipynb"
+        and path.is_file()
+        and path.stat().st_size <= MAX_BYTES_BESIDE
+    )
+    return list(islice(found, MAX_FILES_BESIDE))
 
 
 def is_hidden(path: Path) -> bool:

@@ -1,8 +1,7 @@
 """Mark a whole class in parallel, and say how it did."""
 
-import threading
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass, field
 
@@ -19,10 +18,16 @@ from planexec_kit.course.exercises.marking import (
     score,
 )
 from planexec_kit.course.exercises.task import Task
+from planexec_kit.course.grading.differences import differences
+from planexec_kit.course.grading.job import Outcome
 from planexec_kit.course.grading.submissions import HandedIn, Submission
-from planexec_kit.course.grading.supervisor import mark_notebook
+from planexec_kit.course.grading.supervisor import Marker
 
 HEADER = ("learner", "exercise", "task", "result", "reason")
+NOT_SET = (
+    "Learners began different exercises, and each total is of the learner's own. "
+    "To give everybody the same, say which were set, with --exercises."
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,11 @@ class Work:
     marks: Sequence[Mark]
     files: Sequence[str] = ()
     written: dict[str, str] = field(default_factory=dict)  # by question
+    differences: dict[int, str] = field(default_factory=dict)  # from what was saved, by task
+
+    @property
+    def is_begun(self) -> bool:
+        return is_begun(self.marks) or bool(self.differences)
 
     @property
     def score(self) -> str:
@@ -68,9 +78,14 @@ class Tally:
 @dataclass
 class Gradebook:
     learners: list[str]
-    begun: set[str]  # the exercises that somebody worked on
+    exercises: Collection[str]  # those that were set, if the instructor said
     works: list[Work] = field(default_factory=list)
     notes: list[tuple[str | None, str]] = field(default_factory=list)  # with whom each is about
+
+    def counted(self, learner: str) -> list[Work]:
+        """What a learner's total is of. A copy of the course holds every exercise, set or not."""
+        theirs = [work for work in self.works if work.learner == learner]
+        return [work for work in theirs if self.exercises or work.is_begun] or theirs
 
     def rows(self) -> Iterator[tuple[str, str, int, str, str]]:
         """One row a task, under HEADER."""
@@ -92,43 +107,38 @@ class Gradebook:
         return sorted(hard, key=lambda tally: (-tally.misses, tally.results[PASSED]))
 
 
-def grade(handed_in: HandedIn, jobs: int, seconds: float) -> Gradebook:
+def grade(handed_in: HandedIn, marker: Marker, jobs: int, exercises: Collection[str]) -> Gradebook:
+    """Mark the exercises that were set or, if none is named, all that were handed in."""
     catalogue, learners = handed_in.catalogue, handed_in.learners()
-    editions = editions_set(handed_in.submissions)
-    marks = mark_all(handed_in, editions, jobs, seconds)
-    # A whole copy of the course holds every exercise, whether or not it was set.
-    begun = {each.exercise for each in marks if is_begun(marks[each])} or set(editions)
-    book = Gradebook(list(learners.values()), begun)
+    wanted = [each for each in handed_in.submissions if each.exercise in exercises or not exercises]
+    outcomes = mark_all(wanted, marker, jobs)
+    book = Gradebook(list(learners.values()), exercises)
     for owner, learner in learners.items():
         notes = [note for about, note in handed_in.notes if about == owner]
-        for exercise in (name for name in catalogue.names if name in editions):
-            theirs = {s: marks[s] for s in marks if (s.owner, s.exercise) == (owner, exercise)}
+        if not exercises and all(each.owner != owner for each in wanted):
+            notes.append("no exercise was handed in.")
+        for exercise in catalogue.names:
+            theirs = {s: outcomes[s] for s in wanted if (s.owner, s.exercise) == (owner, exercise)}
             if theirs:
-                counted, note = best_of(theirs)
-            elif owner in handed_in.folders and exercise in begun:
-                count = len(catalogue.tasks(exercise, editions[exercise]))
+                counted, note = best_of({each: theirs[each].marks for each in theirs})
+            elif exercise in exercises:
+                count = len(catalogue.tasks(exercise))
                 counted = [Mark(NOT_ATTEMPTED, "The notebook is missing.")] * count
                 note = "the notebook is missing."
             else:
                 continue
             notes += [f"{exercise}: {note}"] if note else []
             tasks, title = catalogue.first(exercise, len(counted)), catalogue.title(exercise)
-            files = [each.name for each in theirs]
+            files, answers = [each.name for each in theirs], written(theirs)
+            differing = dict(differences(counted, theirs, catalogue))
             book.works.append(
-                Work(learner, exercise, title, tasks, counted, files, written(theirs))
+                Work(learner, exercise, title, tasks, counted, files, answers, differing)
             )
         book.notes += [(learner, note) for note in notes]
     book.notes += [(None, note) for about, note in handed_in.notes if about is None]
+    if len({tuple(work.exercise for work in book.counted(each)) for each in book.learners}) > 1:
+        book.notes.append((None, NOT_SET))
     return book
-
-
-def editions_set(submissions: Sequence[Submission]) -> dict[str, int]:
-    """Each exercise that somebody handed in, with the newest edition that anybody did."""
-    editions: dict[str, int] = {}
-    for each in submissions:
-        edition = each.reading.editions[each.exercise] or 1
-        editions[each.exercise] = max(edition, editions.get(each.exercise, 1))
-    return editions
 
 
 def best_of(copies: dict[Submission, list[Mark]]) -> tuple[list[Mark], str]:
@@ -144,7 +154,7 @@ def best_of(copies: dict[Submission, list[Mark]]) -> tuple[list[Mark], str]:
     return counted, f"each task has its best mark from {len(copies)} notebooks ({names})."
 
 
-def written(copies: dict[Submission, list[Mark]]) -> dict[str, str]:
+def written(copies: Collection[Submission]) -> dict[str, str]:
     """Each question's longest answer."""
     answers: dict[str, str] = {}
     for each in copies:
@@ -153,23 +163,19 @@ def written(copies: dict[Submission, list[Mark]]) -> dict[str, str]:
     return answers
 
 
-def mark_all(
-    handed_in: HandedIn, editions: dict[str, int], jobs: int, seconds: float
-) -> dict[Submission, list[Mark]]:
-    stop = threading.Event()
+def mark_all(wanted: list[Submission], marker: Marker, jobs: int) -> dict[Submission, Outcome]:
+    def mark_one(each: Submission) -> Outcome:
+        edition = each.reading.editions[each.exercise]
+        return marker.mark(each.path, each.exercise, edition, each.home)
 
-    def mark_one(each: Submission) -> list[Mark]:
-        edition = each.reading.editions[each.exercise] or editions[each.exercise]
-        return mark_notebook(each.path, each.exercise, edition, handed_in.catalogue, seconds, stop)
-
-    for exercise in editions:
-        handed_in.catalogue.tasks(exercise)  # a slip in an instructor's checks shows at once
+    for each in wanted:
+        marker.catalogue.tasks(each.exercise)  # a slip in an instructor's checks shows at once
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            marking = {each: pool.submit(mark_one, each) for each in handed_in.submissions}
+            marking = {each: pool.submit(mark_one, each) for each in wanted}
             finished = as_completed(marking.values())
             for future in tqdm(finished, "Marking", len(marking), unit="notebook", leave=False):
                 future.result()
         finally:
-            stop.set()  # after Ctrl-C, ends the workers that are running
+            marker.stop.set()  # after Ctrl-C, ends the workers that are running
     return {submission: future.result() for submission, future in marking.items()}

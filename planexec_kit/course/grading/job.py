@@ -1,30 +1,24 @@
-"""What the grader asks of a worker. The two talk through files in one scratch folder."""
+"""What the marker and a worker say to each other. A job goes in, and a log comes out."""
 
-import json
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
-from typing import ClassVar, Self
+from dataclasses import dataclass, field
+
+from planexec_kit.course.exercises.marking import Mark
 
 
 @dataclass
 class Job:
     exercise: str
-    edition: int
-    checks: str | None  # the instructor's folder, if the exercise is their own
+    edition: int | None
+    files: str  # a folder of what the notebook may import or read
     cells: list[str]
-    tasks: int  # how many there are
     seconds: float  # for one step: a cell, or a task's check
     lost: dict[str, str] = field(default_factory=dict)  # steps that ended a worker, and how
 
-    FILE: ClassVar = "job.json"
-    LOG: ClassVar = "log.jsonl"
-    ALARM: ClassVar = "alarm.txt"  # not empty if the time limit ended the worker
 
-    def save(self, folder: Path) -> None:
-        (folder / self.FILE).write_text(json.dumps(asdict(self)), encoding="utf-8")
-        for name in (self.LOG, self.ALARM):
-            (folder / name).write_bytes(b"")
+@dataclass
+class Outcome:
+    """A line of the log: the step about to be taken, or at the end the marks."""
 
-    @classmethod
-    def load(cls, folder: Path) -> Self:
-        return cls(**json.loads((folder / cls.FILE).read_bytes()))
+    marks: list[Mark] = field(default_factory=list)
+    faults: list[str] = field(default_factory=list)  # what went wrong in cells
+    step: str = ""

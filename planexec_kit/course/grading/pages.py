@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markdown_it import MarkdownIt
 from markupsafe import Markup
 
 from planexec_kit.course.exercises.catalogue import TITLES
@@ -25,6 +26,9 @@ templates = Environment(
     lstrip_blocks=True,
 )
 templates.filters["prose"] = lambda text: Markup(prose(text))
+# HTML, links and pictures stay text, so a learner's words can run nothing and fetch nothing.
+markdown = MarkdownIt("js-default").disable(["link", "autolink", "reference", "image"])
+templates.filters["markdown"] = lambda text: Markup(markdown.render(text))
 
 
 def pages_folder(path: Path) -> OutputFolder:
@@ -32,9 +36,9 @@ def pages_folder(path: Path) -> OutputFolder:
 
 
 def write_pages(book: Gradebook, folder: OutputFolder) -> None:
-    book = replace(book, works=[work for work in book.works if work.exercise in book.begun])
+    works = {learner: book.counted(learner) for learner in book.learners}
+    book = replace(book, works=[work for theirs in works.values() for work in theirs])
     files = file_names(book.learners)
-    works = {name: [w for w in book.works if w.learner == name] for name in book.learners}
     pages = {CLASS_PAGE: class_page(book, works, files)}
     for learner, theirs in works.items():
         pages[files[learner]] = templates.get_template("learner.html").render(

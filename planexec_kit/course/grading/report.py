@@ -21,6 +21,7 @@ def report(book: Gradebook) -> str:
         titled("Hardest tasks, of those attempted", hardest(book)),
         titled("Failures", causes(book, FAILED)),
         titled("Errors", causes(book, ERROR)),
+        titled("Marks that differ from the saved result", differing(book)),
         titled("Notes", [printable(note) for note in notes]),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
@@ -57,6 +58,14 @@ def causes(book: Gradebook, result: str) -> list[str]:
     return [
         printable(f"{learner}, {exercise}, task {', '.join(numbers)}: {cause}")
         for (learner, exercise, cause), numbers in tasks.items()
+    ]
+
+
+def differing(book: Gradebook) -> list[str]:
+    return [
+        printable(f"{work.learner}, {work.exercise}, task {number}: {why}")
+        for work in book.works
+        for number, why in work.differences.items()
     ]
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from planexec_kit.course.exercises.catalogue import CHECKS, Catalogue
-from planexec_kit.course.grading.files import Files, Item
+from planexec_kit.course.grading.files import Files, Item, beside_a_notebook
 from planexec_kit.course.grading.names import (
     Tag,
     are_drafts,
@@ -25,7 +25,15 @@ Owner = tuple[str, ...]  # the place of a learner's folder or file
 
 # A learner may hand in their whole copy of the course, or of a virtual environment.
 NOT_THEIR_WORK = ("solutions", "site-packages")
-COURSE_PARTS = ("README.md", "docs/", "notebooks/", "solutions/")
+COURSE_PARTS = (  # of a copy, and then of a checkout
+    *("README.md", "docs", "notebooks", "solutions"),
+    *("CHANGELOG.md", "LICENSE", "benchmarks", "binder", "conftest.py", "planexec_kit"),
+    *("pyproject.toml", "scripts", "start.py", "tests", "uv.lock"),
+)
+NO_FILES = (
+    "Notebooks that share a folder, or were given by name, were run without the files beside "
+    "them. If they need those, put each learner's files in a folder, and mark the folders."
+)
 NO_WORK = "it holds no exercise, outside any solutions/"
 
 
@@ -44,6 +52,7 @@ class Submission:
     exercise: str
     path: Path
     name: str  # as it was handed in
+    home: Path | None  # its folder, if all that is in there is this learner's
     reading: Reading = field(compare=False)
 
 
@@ -69,9 +78,10 @@ class HandedIn:
                 else:
                     self.pass_over(item, "it is outside nbgrader's submitted/")
         else:
-            self.sort_out(folder.place, items, prefix)
+            self.sort_out(folder.place, items, prefix, folder.path)
 
-    def sort_out(self, place: Owner, items: Sequence[Item], prefix: str = "") -> None:
+    def sort_out(self, place: Owner, items: Sequence[Item], prefix: str, home: Path | None) -> None:
+        """`home` is their folder, if the whole of it was handed in."""
         tags = self.tags(items)
         self.add_tagged(place, tags)
         rest = [item for item in items if item not in tags]
@@ -89,7 +99,10 @@ class HandedIn:
                 note = f"{prefix}{folder.name}/ seems to hold several learners, so each has a row."
                 self.notes.append((None, note))
                 self.add_folder(folder, f"{prefix}{folder.name}/")
-        self.add_loose(place, loose, prefix, is_alone=not (tags or folders))
+        owners = self.owners(place, loose, prefix, is_alone=not (tags or folders))
+        is_shared = tags or folders or len(set(owners.values())) > 1
+        for item, owner in owners.items():
+            self.submit(owner, item, item.name, None if is_shared else home)
         for item in rest:
             if item not in loose and item not in folders:
                 self.pass_over(item, self.why_not(item))
@@ -103,32 +116,34 @@ class HandedIn:
             home = self.files.new_folder()
             theirs = [
                 item
-                if item.path.is_dir()
+                if item.path.is_dir() or item.fault
                 else self.files.renamed(item, tags[item].file or "_", home)
                 for item in items
             ]
             self.add_learner((*place, learner), theirs)
 
-    def add_loose(self, place: Owner, notebooks: list[Item], prefix: str, is_alone: bool) -> None:
+    def owners(
+        self, place: Owner, notebooks: list[Item], prefix: str, is_alone: bool
+    ) -> dict[Item, Owner]:
         """Notebooks in one folder: one learner's set, or a file from each learner."""
         named = {
             item: who(item.path.stem, next(iter(self.exercises_in(item)))) for item in notebooks
         }
+        owners = {}
         for item, name in named.items():
             if is_alone and not any(named.values()):
-                owner = place
+                owners[item] = place
             elif is_a_name(name):
-                owner = (*place, prefix + name)
+                owners[item] = (*place, prefix + name)
             else:
-                owner = (*place, prefix + item.name)
+                owners[item] = (*place, prefix + item.name)
                 note = "it is unclear whose this file is, so it has a row of its own."
-                self.notes.append((owner, note))
-            self.submit(owner, item, item.name)
+                self.notes.append((owners[item], note))
+        return owners
 
     def add_learner(self, owner: Owner, items: Sequence[Item]) -> None:
         self.folders.append(owner)
-        given = COURSE_PARTS if is_course({item.name for item in items}) else ()
-        if left := [name for name in self.take_work(owner, items, "") if name not in given]:
+        if left := list(self.take_work(owner, items, "")):
             more = f", and {len(left) - 20} more" if len(left) > 20 else ""
             self.notes.append((owner, f"not marked: {', '.join(left[:20])}{more}."))
 
@@ -141,22 +156,30 @@ class HandedIn:
             self.notes.append((owner, note))
 
     def take_work(self, owner: Owner, items: Sequence[Item], above: str) -> Iterator[str]:
-        """Submit each exercise, and yield the names of the rest."""
+        """Submit each exercise, and yield the names of the rest, but for the course's own."""
+        course = self.catalogue.folder
+        given = {path.name for path in course.iterdir()} if course else set()
+        if any(item.name == "exercises" for item in items):
+            given.update(COURSE_PARTS)
         for item in items:
-            name = above + item.name
+            name, left = above + item.name, []
             if self.exercises_in(item):
-                self.submit(owner, item, name)
+                self.submit(owner, item, name, item.path.parent)
             elif item.path.is_dir() and self.work_in(item):
-                yield from self.take_work(owner, self.files.inside(item), f"{name}/")
+                left = list(self.take_work(owner, self.files.inside(item), f"{name}/"))
             elif item.is_notebook or item.fault:
-                yield f"{name} ({self.why_not(item)})"
+                left = [f"{name} ({self.why_not(item)})"]
             else:
-                yield f"{name}/" if item.path.is_dir() else name
+                left = [f"{name}/" if item.path.is_dir() else name]
+            if item.name not in given or item.fault:
+                yield from left
 
-    def submit(self, owner: Owner, item: Item, name: str) -> None:
+    def submit(self, owner: Owner, item: Item, name: str, home: Path | None) -> None:
         reading = self.read(item)
+        if home and Path.home().resolve().is_relative_to(home):  # the instructor's own
+            home = None
         self.submissions += [
-            Submission(owner, e, item.path, name, reading) for e in reading.editions
+            Submission(owner, e, item.path, name, home, reading) for e in reading.editions
         ]
 
     def pass_over(self, item: Item, why: str) -> None:
@@ -243,13 +266,22 @@ def find_submissions(paths: Sequence[Path], scratch: Path, catalogue: Catalogue)
                 f"{given} {cause}. Give .ipynb files, or folders or zips that hold them."
             )
     for place, items in loose.items():
-        handed_in.sort_out(place, items)
+        handed_in.sort_out(place, items, "", None)
     if not handed_in.submissions:
         raise KitError(
             f"Found no exercise in {', '.join(map(str, paths))}. "
             f"The exercises are: {', '.join(catalogue.names)}. "
             + " ".join(note for _, note in handed_in.notes[:3])
         )
+    inside = [p for p in paths if catalogue.folder and p.resolve().is_relative_to(catalogue.folder)]
+    if inside and len(handed_in.learners()) > 1:
+        raise KitError(
+            f"{inside[0]} is in the course's exercises/, which every learner's code can read. "
+            "Move it out of there."
+        )
+    shared = {each.path.parent for each in handed_in.submissions if not each.home}
+    if any(map(beside_a_notebook, shared)):
+        handed_in.notes.append((None, NO_FILES))
     once = {(each.path, each.exercise): each for each in handed_in.submissions}
     return replace(handed_in, submissions=list(once.values()))
 

@@ -7,14 +7,16 @@ import faulthandler
 import json
 import os
 import re
+import shutil
 import sys
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from operator import is_
 from pathlib import Path
+from typing import TextIO
 from unittest.mock import patch
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -32,7 +34,7 @@ from planexec_kit.course.exercises.marking import (
     mark,
 )
 from planexec_kit.course.exercises.task import Task
-from planexec_kit.course.grading.job import Job
+from planexec_kit.course.grading.job import Job, Outcome
 
 MAX_MEMORY = 2 * 2**30
 MAX_FILE = 200 * 2**20
@@ -71,21 +73,24 @@ class Tries:
 
 
 class Worker:
-    def __init__(self, job: Job, folder: Path) -> None:
+    def __init__(self, job: Job) -> None:
         self.job = job
-        tasks = Catalogue(Path(job.checks) if job.checks else None).tasks(job.exercise, job.edition)
+        tasks = Catalogue(Path.cwd()).tasks(job.exercise, job.edition)
         self.tasks = {number: Tries(number, task) for number, task in enumerate(tasks, start=1)}
-        self.log = (folder / job.LOG).open("w", encoding="utf-8", buffering=1)
-        self.alarm = (folder / job.ALARM).open("w", encoding="utf-8")
         self.faults = dict(job.lost)  # step -> what went wrong in it
         self.cell, self.cell_ends = "", 0.0  # the step under way, and when its checks must be over
         options = {"ast_node_interactivity": "none", "xmode": "Minimal"}
         self.shell: InteractiveShell = Shell.instance(
             config=Config(HistoryManager={"enabled": False}, InteractiveShell=options)
         )
+        self.log, self.alarm = set_aside(sys.stdout), set_aside(sys.stderr)
+        self.alarm.truncate(0)  # from here on, only the watchdog writes in it
+
+    def record(self, outcome: Outcome) -> None:
+        print(json.dumps(asdict(outcome)), file=self.log, flush=True)
 
     def begin(self, step: str, seconds: float) -> None:
-        print(json.dumps({"step": step}), file=self.log)
+        self.record(Outcome(step=step))
         # This watchdog needs no GIL, so it ends even a loop inside C code.
         faulthandler.dump_traceback_later(max(seconds, 0.001), exit=True, file=self.alarm)
 
@@ -155,11 +160,23 @@ class Worker:
 
     def fault_in_making(self, tries: Tries) -> Mark | None:
         """What went wrong in a cell that should have made the answer."""
+        faults = (fault for source, fault in self.cell_faults() if tries.is_set_in(source))
+        return next((Mark(ERROR, fault) for fault in faults), None)
+
+    def cell_faults(self) -> Iterator[tuple[str, str]]:
+        """Each cell that went wrong, and how. A starter that is still to be written did not."""
         for number, source in enumerate(self.job.cells, start=1):
             fault = self.faults.get(f"code cell {number}", "")
-            if fault and tries.is_set_in(source) and "NotImplementedError" not in fault:
-                return Mark(ERROR, f"Code cell {number} {fault}")
-        return None
+            if fault and "NotImplementedError" not in fault:
+                yield source, f"Code cell {number} {fault}"
+
+
+def set_aside(stream: TextIO) -> TextIO:
+    """Keep a stream for ourselves. What the notebook writes to it is discarded."""
+    stream.flush()
+    ours = os.fdopen(os.dup(stream.fileno()), "w", encoding="utf-8")
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+    return ours
 
 
 def are_same(some: Sequence[object], others: Sequence[object]) -> bool:
@@ -181,16 +198,18 @@ def limit_resources() -> None:
                 resource.setrlimit(kind, (limit, limit))
 
 
-def main(folder: Path) -> None:
+def main() -> None:
     limit_resources()
-    worker = Worker(Job.load(folder), folder)
+    job = Job(**json.load(sys.stdin))
+    os.chdir(shutil.copytree(job.files, "course/exercises"))
+    worker = Worker(job)
     sys.path.append(str(Path.cwd()))  # the learner's own modules
     with patch.object(Exercise, "_mark", lambda *call: worker.check(*call)):  # noqa: PLW0108
         worker.run_cells()
-    marks = [asdict(worker.final_mark(tries)) for tries in worker.tasks.values()]
-    print(json.dumps({"marks": marks}), file=worker.log)
+    marks = [worker.final_mark(tries) for tries in worker.tasks.values()]
+    worker.record(Outcome(marks, [fault for _, fault in worker.cell_faults()]))
     os._exit(0)  # without waiting for any thread that the notebook left running
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main()

@@ -382,13 +382,13 @@ def test_the_files_example_runs_on_a_learners_files_and_leaves_them_alone(
     assert {path: path.read_text(encoding="utf-8") for path in Path().rglob("*.*")} == files
 
 
-def test_a_notebook_is_graded_on_the_file_that_is_handed_in_with_it(tmp_path):
+def test_a_notebook_is_graded_on_the_file_that_is_handed_in_with_it(tmp_path, grade_flags):
     notebook = read_solution("capstone")
     cell(notebook, "cell-10").source += '\nGUESTS = Path("data/guests.csv")'
     nbformat.write(notebook, tmp_path / "capstone.ipynb")
     (tmp_path / "data").mkdir()
     (tmp_path / "data" / "guests.csv").write_text("club,seats\nbook club,8\n", encoding="utf-8")
-    words = ["grade", "capstone.ipynb", "--csv", "marks.csv", "--timeout", "120"]
+    words = ["grade", ".", "--csv", "marks.csv", "--timeout", "120", *grade_flags]
     subprocess.run([sys.executable, "-m", "planexec_kit", *words], cwd=tmp_path, check=True)
     with (tmp_path / "marks.csv").open(encoding="utf-8-sig", newline="") as file:
         assert [row["result"] for row in csv.DictReader(file)] == ["passed"] * 5

@@ -36,7 +36,12 @@ input("Go on?")
 """
 
 
-def grade(folder, *words):
+@pytest.fixture(scope="module")
+def grade(grade_flags):
+    return lambda folder, *words: run_grade(folder, *words, *grade_flags)
+
+
+def run_grade(folder, *words):
     out, err, marks = io.StringIO(), io.StringIO(), folder / "marks.csv"
     with redirect_stdout(out), redirect_stderr(err):
         assert main(["grade", *map(str, words), "--csv", str(marks)]) == 0
@@ -65,7 +70,7 @@ def hand_in(path, answers=None, drop="", then=()):
 
 
 @pytest.fixture(scope="module")
-def marked(tmp_path_factory):
+def marked(tmp_path_factory, grade):
     top = tmp_path_factory.mktemp("grading")
     folder, file = top / "class", f"{NAME}.ipynb"
     hand_in(
@@ -88,7 +93,9 @@ def marked(tmp_path_factory):
     shutil.copy(ROOT / "exercises" / "plan_repair.ipynb", folder / "deleted")  # it was not set
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("ANY_NAME", "a made-up key")
-        result = grade(top, folder, "--timeout", 120, "--feedback", top / "pages")
+        result = grade(
+            top, folder, "--exercises", NAME, "--timeout", 120, "--feedback", top / "pages"
+        )
     result.folder, result.pages = folder, top / "pages"
     return result
 
@@ -97,7 +104,7 @@ def marked(tmp_path_factory):
     ("learner", "signs"),
     [
         ("crash", "PEPEP"),
-        ("deleted", "------PP-PP"),
+        ("deleted", "PP-PP"),
         ("'=wrong", "PFPPP"),  # its stored outputs say passed; its name is no formula
         ("unruly", "PPPPP"),  # task 1 passes only if the key is not there
         ("broken", "EEEEE"),
@@ -109,7 +116,6 @@ def test_trouble_costs_only_the_tasks_that_it_touches(marked, learner, signs):
 
 
 def test_the_report_gives_causes_and_the_hardest_task(marked):
-    assert "runs the learners' code" in marked.err
     assert f"crash, {NAME}, task 2: The answer ended the process" in marked.out
     assert "raised SyntaxError" in marked.out
     assert f"absent, {NAME}: the notebook is missing." in marked.out
@@ -141,7 +147,7 @@ def test_the_class_page_has_totals_mistakes_and_written_answers_as_text(marked):
     assert "Tasks: 16 of 30 passed" in everybody.text
     assert "task 2" in everybody.h3.text
     assert "ended the process" in everybody.h3.find_next("ul").text
-    assert everybody.select_one(".answer").text == "unruly<script>Plans & more</script>"
+    assert everybody.select_one(".answer p").text == "<script>Plans & more</script>"
     assert not everybody("script")
 
 
@@ -151,7 +157,7 @@ def test_learners_whose_names_look_alike_get_pages_apart():
     )
 
 
-def test_an_endless_loop_costs_one_task(tmp_path):
+def test_an_endless_loop_costs_one_task(tmp_path, grade):
     hand_in(tmp_path / "ada.ipynb", {2: ENDLESS})
     result = grade(tmp_path, tmp_path / "ada.ipynb", "--timeout", 5)
     assert result.signs == {"ada": "PEPPP"}
@@ -167,7 +173,7 @@ def test_the_learners_files_are_left_alone(marked):
 @pytest.mark.parametrize(
     ("folder", "result"), [("solutions", "passed"), ("exercises", "not attempted")]
 )
-def test_the_course_itself(tmp_path, folder, result):
+def test_the_course_itself(tmp_path, grade, folder, result):
     rows = grade(tmp_path, ROOT / folder, "--timeout", 120).rows
     assert list(rows[0]) == ["learner", "exercise", "task", "result", "reason"]
     assert [list(row.values())[:4] for row in rows] == [
@@ -177,7 +183,7 @@ def test_the_course_itself(tmp_path, folder, result):
     ]
 
 
-def test_a_notebook_saved_with_release_0_1_keeps_its_marks_and_beats_a_clean_copy(tmp_path):
+def test_a_notebook_saved_with_release_0_1_keeps_its_marks_and_beats_a_clean_copy(tmp_path, grade):
     home = tmp_path / "class" / "ada"
     home.mkdir(parents=True)
     shutil.copy(ROOT / "exercises" / "plan_repair.ipynb", home)
@@ -196,6 +202,7 @@ def test_a_notebook_saved_with_release_0_1_keeps_its_marks_and_beats_a_clean_cop
         ["--csv", "."],
         ["--feedback", str(ROOT)],
         ["--course", "nowhere"],
+        ["--exercises", "capstone,capston"],
     ],
 )
 def test_a_bad_option_is_one_line_before_any_marking(options, capsys):

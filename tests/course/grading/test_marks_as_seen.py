@@ -8,7 +8,7 @@ from nbformat.v4 import new_code_cell, new_notebook, new_output
 
 from planexec_kit.course.exercises.catalogue import Catalogue
 from planexec_kit.course.grading.report import SIGNS
-from planexec_kit.course.grading.supervisor import mark_notebook
+from planexec_kit.course.grading.supervisor import Marker
 from planexec_kit.course.progress import saved_results
 
 CHECKS = """
@@ -30,8 +30,9 @@ AGAIN = "def again(x): return x + x\nexercise.check(1, again)"
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "path", sys.path.copy())
-    (tmp_path / "sums_checks.py").write_text(CHECKS, encoding="utf-8")
-    return tmp_path
+    (folder := tmp_path / "exercises").mkdir()
+    (folder / "sums_checks.py").write_text(CHECKS, encoding="utf-8")
+    return folder
 
 
 @pytest.mark.parametrize(
@@ -51,11 +52,12 @@ def folder(tmp_path, monkeypatch):
         pytest.param([DOUBLE, f"while True: {ONE}", SQUARE], "PP", id="checked for ever"),
     ],
 )
-def test_marks(folder, cells, signs):
+def test_marks(folder, why_unconfined, cells, signs):
     path = folder / "sums.ipynb"
     nbformat.write(new_notebook(cells=[*map(new_code_cell, [OPEN, *cells])]), path)
     seconds = 3 if "while" in "".join(cells) else 120
-    marks = mark_notebook(path, "sums", 1, Catalogue(folder), seconds)
+    marker = Marker(Catalogue(folder), seconds, is_confined=not why_unconfined)
+    marks = marker.mark(path, "sums", 1, None).marks
     assert "".join(SIGNS[mark.result] for mark in marks) == signs, marks
 
 
