@@ -40,7 +40,8 @@ def saved_in(notebook: Submission, catalogue: Catalogue) -> dict[int, str]:
 def cause(mark: Mark, faults: Sequence[str]) -> str:
     if mark.result == PASSED:
         return "The answer passes when the notebook is run from the top."
-    first = [fault for fault in faults[:MAX_FAULTS] if fault != mark.message]
+    # A cell that fails makes later ones fail, so the first are the ones that matter.
+    first = [] if mark.message in faults[:1] else faults[:MAX_FAULTS]
     ours = "{}.{}".format(*sys.version_info)
     reasons = "a cell that was later changed, deleted or run out of order"
     if sys.version_info < BROWSER_PYTHON:
@@ -48,7 +49,7 @@ def cause(mark: Mark, faults: Sequence[str]) -> str:
     return " ".join(
         [
             f"Run from the top on Python {ours}:",
-            *(f"{text.removesuffix('.')}." for text in (*first, mark.message)),
+            *(f"{text.removesuffix('.')}." for text in dict.fromkeys([*first, mark.message])),
             f"The saved result may come from {reasons}.",
         ]
     )

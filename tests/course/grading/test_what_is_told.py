@@ -72,7 +72,7 @@ def older_than(*version):
         pytest.param(
             ["class Log:\n    errors: Dict[str, str]\n" + RIGHT],
             "passed",
-            ["Code cell 2 raised NameError: name 'Dict'", "newer Python 3.14"],
+            [": Code cell 2 raised NameError: name 'Dict'", "newer Python 3.14"],
             marks=older_than(3, 14),
             id="a type hint that a newer Python does not evaluate",
         ),
