@@ -1,17 +1,21 @@
 """Lesson 14, on and off its path."""
 
 import re
+import shutil
 import sqlite3
 import sys
+import tempfile
 import threading
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
+import nbformat
 import pytest
-from learner import Visit, cells, take
+from learner import ROOT, Visit, cells, take
 from nbval.plugin import get_sanitize_patterns
 
 import planexec_kit.models
+from planexec_kit import KitError
 from planexec_kit.models import ScriptedModel
 
 ORDERS = "[('Chai', 20), ('Rooibos', 20)]"
@@ -163,7 +167,7 @@ def test_the_three_parts_alone_work_on_a_copy_of_other_files(tmp_path, monkeypat
     visit = Visit()
     files = cell("# Part 1").source.replace("sample.name", repr(str(tmp_path)))
     visit.run(files)
-    assert "There is no shop.db in" in visit.text
+    assert f"There is no file {tmp_path / 'shop.db'}" in visit.text
     visit.run(files.replace("shop.db", "club.db"))
     assert "CREATE TABLE members" in visit.text
     again(
@@ -186,3 +190,147 @@ def test_the_server_hides_the_text_of_a_tool_error(lesson):
     )
     assert "gave no cause" in shown
     assert "No note holds" not in shown
+
+
+OWN_TASK = """
+@tool(writes=True)
+def add(name: str) -> list:
+    with closing(sqlite3.connect(COPY / DATABASE)) as db, db:  # as a learner may write it
+        db.execute("INSERT INTO members VALUES ('Cy')")
+    (COPY / "rules.txt").write_text("Anyone may join.")
+    return query("INSERT INTO members VALUES (?)", name)
+
+def joined(world, answer):
+    return query("SELECT * FROM members") == [("Ann",), ("Cy",), ("Bo",)]
+
+TOOLS, TASKS = [add], [Task("join", "clear", shop, "Add Bo", check=joined)]
+"""
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """A made-up home. Ann's row is still in the database's log, as after a crash."""
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(tmp_path))
+    monkeypatch.chdir(tmp_path)
+    model = ScriptedModel({"Write the report": "In."}, 'add("Bo")')
+    monkeypatch.setattr(planexec_kit.models, "get_model", lambda name: model)
+    for folder in "club", "notes":
+        (tmp_path / folder).mkdir()
+    with closing(sqlite3.connect(tmp_path / "live.db")) as db:
+        db.execute("PRAGMA journal_mode = WAL")
+        db.executescript("CREATE TABLE members (name TEXT); INSERT INTO members VALUES ('Ann')")
+        for ending in "", "-wal":
+            shutil.copy(tmp_path / f"live.db{ending}", tmp_path / f"club/club.db{ending}")
+    (tmp_path / "club/rules.txt").write_text("Zoë may join.", encoding="utf-8")
+    (tmp_path / "notes/rules.txt").symlink_to("../club/rules.txt")
+    (tmp_path / "notes/link.db").symlink_to(tmp_path / "club/club.db")
+    (tmp_path / "notes/dead.txt").symlink_to("nowhere")
+    (tmp_path / "notes/hard.db").hardlink_to(tmp_path / "live.db")
+    (tmp_path / "notes/club.db").write_bytes(b"Another file of that name")
+    return tmp_path
+
+
+def everything_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def on_own_files(source, database):
+    visit = Visit({"HOME": Path.home(), "WHO": "", "HOW_MANY": "", "RESTOCK": ""})
+    files = cell("# Part 1").source.replace("Path(sample.name)", source)
+    visit.run(files.replace('"shop.db"', database))
+    for code in "# Part 2", "def shop(":
+        again(visit, code)
+    visit.run(OWN_TASK)
+    return visit
+
+
+@pytest.mark.parametrize(
+    ("source", "database"),
+    [
+        ("HOME / 'club'", "'club.db'"),
+        ("HOME / 'club'", "str(HOME / 'club/club.db')"),
+        ("HOME / 'notes'", "HOME / 'club/club.db'"),
+        ("HOME / 'notes'", "'../club/club.db'"),
+        ("HOME / 'notes'", "'../' * 30 + str(HOME / 'club/club.db').lstrip('/')"),
+        ("'~/notes'", "'~/club/club.db'"),
+        ("'club'", "'club.db'"),
+        ("HOME", "'club/club.db'"),
+        ("HOME / 'notes'", "'link.db'"),
+        ("HOME / 'notes'", "'hard.db'"),
+    ],
+)
+def test_however_the_files_are_named_the_agent_gets_a_whole_copy(home, source, database):
+    before = everything_in(home)
+    visit = on_own_files(source, database)
+    for code in "# Part 3", "def all_talk":
+        again(visit, code)
+    assert "Score: 1 of 1" in again(visit, "score(plan_and_execute)")
+    assert everything_in(home) == before
+
+
+@pytest.mark.parametrize(
+    ("source", "database", "said"),
+    [
+        ("HOME / 'club/club.db'", "HOME / 'club/club.db'", "is not a folder"),
+        ("HOME / 'clubs'", "HOME / 'club/club.db'", "is not a folder"),
+        ("HOME / 'club'", "f'file:{HOME}/club/club.db?mode=rw'", "There is no file"),
+        ("HOME / 'club'", "':memory:'", "There is no file"),
+        ("HOME / 'club'", "'..'", "There is no file"),
+    ],
+)
+def test_a_name_that_cannot_be_copied_is_refused(home, source, database, said):
+    before = everything_in(home)
+    visit = on_own_files(source, database)
+    assert said in visit.text
+    with pytest.raises(KitError, match=said):
+        again(visit, "# Part 3")
+    with pytest.raises(sqlite3.OperationalError):
+        visit["add"]("Bo")
+    assert everything_in(home) == before
+
+
+def test_a_fresh_copy_deletes_no_folder_that_the_learner_names(home):
+    before = everything_in(home)
+    on_own_files("HOME / 'club'", "'club.db'").run("COPY = SOURCE\nfresh_copy()")
+    assert everything_in(home) == before
+
+
+def test_an_approved_write_outlives_scoring_even_if_that_is_interrupted(home):
+    visit = on_own_files("HOME / 'club'", "'club.db'")
+    again(visit, "# Part 3")
+    visit["mine"].decide(visit["mine"].pending.key, "approve").go()
+    again(visit, "def all_talk")
+    assert visit["joined"](None, "")
+
+    def interrupted(run):
+        raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        visit["score"](interrupted)
+    assert visit["joined"](None, "")
+
+
+def test_the_capstones_advice_gives_a_whole_copy(home):
+    notebook = nbformat.read(ROOT / "exercises/capstone.ipynb", as_version=4)
+    capstone = "\n".join(each.source for each in notebook.cells)
+    [advice] = re.findall(r"\*\*If a tool has to change a .*", capstone)
+    code = [each for each in re.findall("`(.*?)`", advice) if re.match("from |copy =", each)]
+    before, names = everything_in(home), {"tempfile": tempfile}
+    exec("\n".join(code).replace("shop.db", "notes/link.db"), names)
+    with closing(sqlite3.connect(names["copy"])) as db, db:
+        assert db.execute("DELETE FROM members").rowcount == 1
+    assert everything_in(home) == before
+    shutil.rmtree(Path(names["copy"]).parent)
+
+
+def test_a_database_that_changes_as_it_is_copied_is_refused(home, monkeypatch):
+    copy_file = shutil.copyfile
+
+    def copy_and_write(original, copy):
+        copy_file(original, copy)
+        with closing(sqlite3.connect("live.db")) as db, db:
+            db.execute("INSERT INTO members VALUES (zeroblob(9000))")
+
+    monkeypatch.setattr(shutil, "copyfile", copy_and_write)
+    assert "changed as it was copied" in on_own_files("'notes'", "HOME / 'live.db'").text
