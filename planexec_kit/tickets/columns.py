@@ -16,7 +16,7 @@ INTENT_NAMES = re.compile(
 LIST_NAMES = re.compile(r"(tags?|labels|categories|topics|intents)(name)?$")
 TEXT_NAMES = ("text", "subject", "title", "summary", "message", "description", "body")
 # Names that nearly every export has, and that a ticket's cell hardly ever holds.
-HEADER_NAMES = re.compile(r"(ticket|issue|case)?(id|key|number|subject|summary)")
+HEADER_NAMES = re.compile(r"(ticket|issue|case)?(?:(?P<id>id|key|number)|subject|summary)")
 BRACKETS = re.compile(r"[()\[\]{}（）［］【】]")
 # JSON objects whose fields are the ticket's own. In any other, as in user.type, they are not.
 CONTAINERS = re.compile(
@@ -33,6 +33,11 @@ def could_be_intent(name: str, column: str | None) -> bool:
 
 def is_header_name(name: str) -> bool:
     return bool(HEADER_NAMES.fullmatch(_plain(name)))
+
+
+def is_id_name(name: str) -> bool:
+    match = HEADER_NAMES.fullmatch(_plain(name))
+    return bool(match and match["id"])
 
 
 def is_wanted(name: str, column: str | None) -> bool:

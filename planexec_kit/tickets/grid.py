@@ -1,5 +1,6 @@
 """A grid of cells, from CSV or a sheet, to a table: find the header, and skip what is no ticket."""
 
+import logging
 import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice, takewhile
@@ -9,6 +10,7 @@ from planexec_kit.errors import KitError
 from planexec_kit.tickets.columns import (
     could_be_intent,
     is_header_name,
+    is_id_name,
     is_wanted,
     no_intent_column,
 )
@@ -16,6 +18,7 @@ from planexec_kit.tickets.table import Cell, Table, check_row_count
 
 HEADER_WITHIN = 50  # rows from the top
 FOOTER_WITHIN = 5  # rows from the end
+NAMED_LINES = 5  # in one warning
 TOTAL = re.compile(r"(grand )?(totals?|sum|count)\W*(\d[\d,. ]*( \w+)?)?", re.IGNORECASE)
 ID_OR_DATE = re.compile(r"([A-Z]+-|#)?\d[\d\W]*")
 NOTE = re.compile("[:=]")  # In a lone cell: "Exported: Monday", or Excel's "sep=;".
@@ -73,13 +76,43 @@ def read_grid(rows: Iterator[Row], column: str | None, *, can_slide: bool = Fals
     body = _without_footer(chain(top[top.index(header) + 1 :], rows), len(header.filled))
     table = Table(list(dict.fromkeys(header.filled)), [])
     heading = header.filled
+    id_place = next((index for index, name in enumerate(names) if is_id_name(name)), None)
+    odd: dict[int, Row] = {}  # By place in the table.
     for row in _checked_for_width(body, len(names)) if can_slide else body:
         cells = _pick(row, wanted)
         is_units = not (table.rows or cells) and all(map(UNIT.fullmatch, row.filled))
         if row.filled != heading and not is_units:  # Joined exports repeat the header.
+            if _lacks_id(row, id_place):
+                odd[len(table.rows)] = Row(row.line, row.filled[:2])  # Enough to tell a lone cell.
             table.rows.append(cells)
             check_row_count(len(table.rows))
+    if 0 < len(odd) <= len(table.rows) / 2:  # If most rows lack an id, it tells nothing.
+        return _without_remarks(table, odd, has_ids=id_place is not None)
     return table
+
+
+def _lacks_id(row: Row, place: int | None) -> bool:
+    """An id has a digit. With no id column, the only sign is a lone cell away from the margin."""
+    if place is None:
+        return not row.cells[0].strip() and len(row.filled) == 1
+    return place >= len(row.cells) or not any(map(str.isdigit, row.cells[place]))
+
+
+def _without_remarks(table: Table, odd: dict[int, Row], *, has_ids: bool) -> Table:
+    """A lone cell among tickets that have ids is a remark. Of any other odd row, we cannot tell."""
+    remarks = {place for place, row in odd.items() if has_ids and len(row.filled) == 1}
+    for verdict, places in (
+        ("Left out, as remarks with no id", remarks),
+        ("Counted as tickets, but may be remarks", odd.keys() - remarks),
+    ):
+        if lines := [f"line {odd[place].line}" for place in sorted(places)]:
+            more = f" and {len(lines) - NAMED_LINES:,} more" if lines[NAMED_LINES:] else ""
+            logging.getLogger(__name__).warning(
+                f"{verdict}: {', '.join(lines[:NAMED_LINES])}{more}. "
+                "Give each ticket an id, and delete any other row."
+            )
+    rows = [row for place, row in enumerate(table.rows) if place not in remarks]
+    return Table(table.columns, rows)
 
 
 def _pick(row: Row, wanted: dict[int, str]) -> dict[str, Cell]:

@@ -221,6 +221,33 @@ def test_english_subjects_do_not_decide_the_code_page(tmp_path, code_page, label
     assert [label for ticket in read_tickets(path) for label in ticket.intents] == column
 
 
+@pytest.mark.parametrize("remark", [",,checked", ",Checked 3 May,", "checked,,", ",,,checked"])
+@pytest.mark.parametrize("line", [3, 5])
+@pytest.mark.parametrize("is_workbook", [False, True])
+def test_a_remark_among_the_tickets_is_left_out_and_named(read, caplog, remark, line, is_workbook):
+    lines = CLEAN.replace("category", "category,notes").splitlines()
+    lines.insert(line - 1, remark)
+    rows = [each.split(",") for each in lines]
+    assert read(workbook(Data=rows) if is_workbook else "\n".join(lines)) == INTENTS
+    assert f"Left out, as remarks with no id: line {line}." in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content", [CLEAN + ",By Ann,checked", CLEAN.replace("id,", "nr,") + ",,checked"]
+)
+def test_a_row_that_may_be_a_ticket_is_counted_and_named(read, caplog, content):
+    assert read(content) == [*INTENTS, ["checked"]]
+    assert "Counted as tickets, but may be remarks: line 5." in caplog.text
+
+
+@pytest.mark.parametrize(
+    "content", ["id,type\n,a\n,b\n3,c", "key,type\nA,a\nB,b\nC,", "text,type\nHi,a\nHo,b\nHm,"]
+)
+def test_a_sparse_table_keeps_its_tickets(read, caplog, content):
+    assert len(read(content)) == 3
+    assert not caplog.text
+
+
 def test_plain_ascii_needs_no_note(read, caplog):
     assert read(CLEAN) == INTENTS
     assert not caplog.text
@@ -256,7 +283,7 @@ def test_a_wrong_option(read, options, cause):
         ),
         ('Category\n"Billing, payments"', [["Billing, payments"]]),
         ("id,text,type\n1,a\n2,b\n3,c,N/A\n4,d,x", [[], [], [], ["x"]]),
-        ("id,type\nTotal,\n2,label\n3,total", [[], ["label"], ["total"]]),
+        ("text,type\nTotal,\nHi,label\nHo,total", [[], ["label"], ["total"]]),
         ([{"type": None}, {"id": 2}, {"type": 404}], [[], [], ["404"]]),
         ({"id": 1, "type": "bug", "comments": [{"text": "hi"}]}, [["bug"]]),
         ([{"type": "a\x1b[2J\x9b\u202e\ud800\nb"}], [["a [2J b"]]),
