@@ -26,6 +26,7 @@ class Cell:
     cell_type: str
     source: str
     shown: list[str]  # the plain text of each thing that it displayed or printed
+    raised: bool = False  # whether it shows an exception
 
 
 def read_code_cells(path: Path) -> list[Cell]:
@@ -53,7 +54,9 @@ def read_cells(path: Path) -> list[Cell]:
 def as_cell(cell: dict[str, Any]) -> Cell:
     outputs = cell.get("outputs") or []
     texts = [each.get("text") or each.get("data", {}).get("text/plain", "") for each in outputs]
-    return Cell(KINDS[cell["cell_type"]], "".join(cell["source"]), list(map("".join, texts)))
+    raised = any(each.get("output_type") == "error" for each in outputs)
+    source = "".join(cell["source"])
+    return Cell(KINDS[cell["cell_type"]], source, list(map("".join, texts)), raised)
 
 
 def editions_opened(cells: Sequence[Cell]) -> dict[str, int]:

@@ -1,11 +1,12 @@
 """The learner's progress, read from the results in their saved exercise notebooks.
 
-Nothing is stored beside the notebooks, so no test, solution or grader can change it.
+Only where an exception kept a check from running does its result come from a file beside them.
 """
 
 import os
 import re
 from contextlib import suppress
+from dataclasses import replace
 from html import escape
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from typing import Any
 import ipywidgets
 
 from planexec_kit.course.exercises.catalogue import TITLES, Catalogue, exercises_folder
+from planexec_kit.course.exercises.exercise import results_file
 from planexec_kit.course.exercises.feedback import LOOKS
 from planexec_kit.course.exercises.marking import (
     NOT_ATTEMPTED,
@@ -59,7 +61,29 @@ def saved_results(folder: Path, name: str) -> list[str]:
             if name in editions_opened(cells := read_code_cells(path)):
                 copies.append(cells)
     copies = copies or [read_code_cells(folder / f"{name}.ipynb")]
-    return [each.result for each in best_of_copies([shown_in(c, folder, name) for c in copies])]
+    last = last_results(folder, name)
+    marks = [shown_in(restored(cells, last), folder, name) for cells in copies]
+    return [each.result for each in best_of_copies(marks)]
+
+
+def last_results(folder: Path, name: str) -> dict[str, str]:
+    """By task number, the line that its last check showed."""
+    try:
+        text = results_file(folder, name).read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return {}
+    return {line[1]: line[0] for line in RESULT_LINE.finditer(text)}
+
+
+def restored(cells: list[Cell], last: dict[str, str]) -> list[Cell]:
+    """Give back the results that an exception wiped: in its own cell, and in those queued below."""
+    first = next((place for place, cell in enumerate(cells) if cell.raised), len(cells))
+
+    def with_results(cell: Cell) -> Cell:
+        lines = [last.get(number, "") for number, _ in CHECKED.findall(cell.source)]
+        return replace(cell, shown=[*lines, *cell.shown])  # so a result that it shows is the last
+
+    return [*cells[:first], *map(with_results, cells[first:])]
 
 
 def shown_in(cells: list[Cell], folder: Path, name: str) -> list[Mark]:

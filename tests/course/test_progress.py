@@ -3,8 +3,12 @@
 import shutil
 from pathlib import Path
 
+import nbformat
+import pytest
 from bs4 import BeautifulSoup
+from nbformat.v4 import new_output
 
+from planexec_kit.course.exercises import open_exercise
 from planexec_kit.course.progress import progress
 
 ROOT = Path(__file__).parents[2]
@@ -41,3 +45,54 @@ def test_a_broken_or_missing_notebook_is_said_to_be(tmp_path):
     shown = rows(progress(tmp_path))
     assert "it is not JSON at line 1" in shown["Capstone"][1]
     assert "plan_repair.ipynb cannot be read" in shown["Plan repair"][1]
+
+
+RIGHT = """
+request = next_request()
+course = find_course(request.course_id)
+total = quote(course.price, request.seats)
+"""
+
+
+@pytest.fixture
+def exercises(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(ROOT / "exercises", tmp_path / "exercises"))
+    return Path.cwd()
+
+
+def save(exercises, raised_in):
+    """Save Plan repair with no result, and a NameError under the cells that hold this code."""
+    notebook = nbformat.read(ROOT / "exercises" / "plan_repair.ipynb", as_version=4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            error = new_output("error", ename="NameError", evalue="", traceback=[])
+            cell.outputs = [error] if raised_in in cell.source else []
+    nbformat.write(notebook, exercises / "plan_repair.ipynb")
+    return rows(progress(exercises))["Plan repair"][0]
+
+
+@pytest.mark.parametrize("raised_in", ["check(1,", "draw(plan_1", "exercise.check"])
+def test_a_check_that_could_not_run_keeps_its_last_result(exercises, raised_in):
+    exercise = open_exercise("plan_repair")
+    for number, plan in [(1, "next_request()"), (1, RIGHT), (1, ...), (2, RIGHT)]:
+        exercise.check(number, plan)
+    assert save(exercises, raised_in) == "✓✗○○○○"
+
+
+def test_work_that_is_not_in_the_notebook_is_not_shown(exercises):
+    assert open_exercise("plan_repair").check(1, RIGHT).passed
+    assert save(exercises, "no cell") == save(exercises, "check(2,") == "○○○○○○"
+
+
+def test_a_solution_leaves_no_result(exercises, monkeypatch):
+    (solutions := exercises.with_name("solutions")).mkdir()
+    monkeypatch.chdir(solutions)
+    assert open_exercise("plan_repair").check(1, RIGHT).passed
+    assert save(exercises, "check(1,") == "○○○○○○"
+    assert list(solutions.iterdir()) == []
+
+
+def test_a_check_works_where_its_result_cannot_be_kept(exercises):
+    (exercises / ".plan_repair.results").mkdir()
+    assert open_exercise("plan_repair").check(1, RIGHT).passed
+    assert save(exercises, "check(1,") == "○○○○○○"

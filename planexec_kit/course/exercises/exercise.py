@@ -2,17 +2,23 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from planexec_kit.course.exercises.catalogue import TITLES as TITLES
 from planexec_kit.course.exercises.catalogue import Catalogue, exercises_folder
 from planexec_kit.course.exercises.feedback import Note, Page
-from planexec_kit.course.exercises.marking import PASSED, Mark, mark
+from planexec_kit.course.exercises.marking import NOT_ATTEMPTED, PASSED, Mark, mark
 from planexec_kit.course.exercises.task import Task
 from planexec_kit.course.workspace import WITHHELD
 from planexec_kit.errors import UsageError
 
 tasks_of = Catalogue().tasks
+
+
+def results_file(folder: Path, name: str) -> Path:
+    """A line for each check, because a cell that is run again loses the result that it showed."""
+    return folder / f".{name}.results"
 
 
 class Exercise:
@@ -23,6 +29,7 @@ class Exercise:
             raise UsageError("An edition is a whole number from 1 up.")
         self.name = name
         self._course = exercises_folder().parent
+        self._results = results_file(Path.cwd(), name)
         beside = Catalogue(Path.cwd())
         catalogue = beside if name in beside.names else Catalogue(exercises_folder())
         self._title, self._tasks = catalogue.title(name), catalogue.tasks(name, edition)
@@ -34,10 +41,14 @@ class Exercise:
         if len(answers) != len(task.variables):
             raise UsageError(f"Call it as exercise.check({number}, {', '.join(task.variables)}).")
         outcome = self._mark(number, answers)
+        heading = f"Task {number}, {task.title}: {outcome.result}"
+        if outcome.result != NOT_ATTEMPTED and self._results.parent.name == "exercises":
+            with suppress(OSError), self._results.open("a", encoding="utf-8") as file:
+                print(heading, file=file)
         offer = f"For a hint, run `exercise.hint({number})`."
         return Note(
             outcome.result,
-            f"Task {number}, {task.title}: {outcome.result}",
+            heading,
             outcome.message,
             outcome.case,
             offer if task.hints and outcome.result != PASSED else "",
