@@ -6,9 +6,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from planexec_kit.course.exercises.catalogue import TITLES, Catalogue
+from planexec_kit.course.exercises.catalogue import CHECKS, TITLES, Catalogue
 from planexec_kit.course.notebook_file import editions_opened, read_cells
-from planexec_kit.course.workspace import WITHHELD, course_files
+from planexec_kit.course.workspace import WITHHELD, course_files, course_notebooks
 from planexec_kit.errors import KitError
 
 NOTE = """# Solutions
@@ -36,28 +36,44 @@ def handout(*courses: Path, solutions: bool = True) -> Iterator[Path]:
             shutil.rmtree(root / "solutions", ignore_errors=True)
             (root / "solutions").mkdir()
             (root / WITHHELD).write_text(NOTE, encoding="utf-8")
+            for path in course_notebooks(root):
+                if not path.is_relative_to(root / "exercises") and may_hold_answers(path):
+                    path.unlink()
         yield root
 
 
 def clean_exercises(root: Path) -> None:
     """An exercise that was worked on is derived afresh. Copies of one are left out."""
     folder = root / "exercises"
-    exercises = {folder / f"{name}.ipynb" for name in Catalogue(folder).names}
+    names = tuple(Catalogue(folder).names)
+    exercises = {folder / f"{name}.ipynb" for name in names}
     for path in [path for path in folder.rglob("*") if path.is_file()]:
         if path in exercises:
             clean(path, root)
-        elif is_a_copy(path):
+        elif is_a_copy(path, names):
             path.unlink()
 
 
-def is_a_copy(path: Path) -> bool:
-    """Another notebook that opens an exercise, or one of the kit's saved as a script or a page."""
-    if path.suffix != ".ipynb":
-        return path.stem in TITLES or path.name == "showcase.html"  # which the capstone writes
+def is_a_copy(path: Path, names: tuple[str, ...]) -> bool:
+    """Another notebook that opens an exercise, or an exercise saved as a script, page or backup."""
+    if path.stem in TITLES or path.name == "showcase.html":  # which the capstone writes
+        return True
+    if path.suffix != ".ipynb":  # an instructor's data may be named after their exercise too
+        is_named = path.name.startswith(names) and not path.name.endswith(CHECKS)
+        return is_named and b"open_exercise" in path.read_bytes()
     try:
         return bool(editions_opened(read_cells(path)))
     except KitError:
         return True
+
+
+def may_hold_answers(path: Path) -> bool:
+    """A solution or a derived exercise, by the marks that it keeps wherever it is copied to."""
+    from planexec_kit.course.exercises import solutions  # nbformat is slow to import
+
+    notebook = solutions.read_notebook(path)
+    tags = [tag for cell in notebook.cells for tag in solutions.tags(cell)]
+    return solutions.STAMP in notebook.metadata or any(map(solutions.LEFT_OUT.fullmatch, tags))
 
 
 def clean(path: Path, root: Path) -> None:

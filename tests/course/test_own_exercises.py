@@ -7,18 +7,20 @@ import shutil
 import sys
 from contextlib import chdir
 from pathlib import Path
+from unittest.mock import Mock
 
 import nbformat
 import pytest
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from planexec_kit import KitError
-from planexec_kit.cli import main
+from planexec_kit.cli import main, site
 from planexec_kit.course import workspace
 from planexec_kit.course.exercises import Task, open_exercise
 from planexec_kit.course.exercises.marking import mark
 from planexec_kit.course.progress import progress
 from planexec_kit.course.quiz import quiz
+from planexec_kit.course.site import build
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs" / "own-exercises.md").read_text(encoding="utf-8")
@@ -119,6 +121,39 @@ def test_the_handout_has_no_answer_and_is_not_refilled(top):
     assert [path.name for path in (handout / "solutions").iterdir()] == ["WITHHELD.md"]
     for path in handout.glob("exercises/*.*"):
         assert not re.search(r'"answer-1"|list_orders\(\):', path.read_text(encoding="utf-8")), path
+
+
+def test_the_documented_site_has_the_exercise_and_no_copy_of_its_answer(top, tmp_path, monkeypatch):
+    """All but JupyterLite itself, which tests/browser builds."""
+    monkeypatch.setattr(site, "distributions", lambda name: [Mock(version=site.JUPYTERLITE)])
+    monkeypatch.setattr(build, "fetch", lambda group: {})
+    monkeypatch.setattr(build, "python", lambda *_: {})
+    monkeypatch.setattr(build, "jupyterlite", lambda course, *_: build.files_under(course))
+    monkeypatch.setattr(workspace, "course_root", lambda: tmp_path / "kit")  # it is quicker empty
+    monkeypatch.chdir(tmp_path)
+    for folder in "exercises", "solutions", "notebooks", "docs":
+        Path("mine", folder).mkdir(parents=True)
+    monkeypatch.chdir("mine")
+    copies = {
+        "exercises/bakery_checks.py": [],
+        "solutions/bakery.ipynb": ["notebooks/demo.ipynb", "docs/answers.ipynb"],
+        "exercises/bakery.ipynb": [
+            "notebooks/tried.ipynb",
+            *(f"exercises/bakery{end}" for end in (".py", ".html", ".ipynb~", "-Copy1.ipynb.bak")),
+        ],
+    }
+    for source, targets in copies.items():
+        for target in source, *targets:
+            shutil.copy(top / "my-course" / source, target)
+    Path("exercises/bakery.csv").write_text("rye", encoding="utf-8")
+    lesson = new_notebook(cells=[new_code_cell("open_exercise('bakery')")])
+    nbformat.write(lesson, "notebooks/lesson.ipynb")
+
+    assert main(shlex.split(re.search("`planexec (site .*?)`", PAGE)[1])) == 0
+    published = build.files_under(tmp_path / "site")
+    assert [name for name, text in published.items() if b"in list_orders" in text] == []
+    assert b"my_plan = ..." in published["run/exercises/bakery.ipynb"]
+    assert {"run/exercises/bakery.csv", "run/notebooks/lesson.ipynb"} < set(published)
 
 
 def test_a_solution_that_changed_after_it_was_derived_is_not_trusted(top, tmp_path, capsys):
