@@ -100,6 +100,7 @@ class Visit(Notebook):
     def download(self, name, folder):
         self.menu("Download my work")
         self.page.locator(".jp-Dialog input").fill(name)
+        assert "run from the top" in self.page.locator(".jp-Dialog").inner_text()
         with self.page.expect_download() as started:
             self.page.keyboard.press("Enter")
         started.value.save_as(path := folder / started.value.suggested_filename)

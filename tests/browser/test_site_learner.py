@@ -1,7 +1,9 @@
 """A learner who has only a browser, from the front page to their marks."""
 
 import csv
+import sys
 import zipfile
+from contextlib import chdir
 
 import nbformat
 import pytest
@@ -15,6 +17,15 @@ request = next_request()  # Déjà vu 日本
 course = find_course(request.course_id)
 total = quote(course.price, request.seats)
 """'''
+# Python 3.11 cannot read an f-string that holds its own kind of quote.
+TOO_NEW = """lines = [
+    "request = next_request()",
+    "member = find_member(request.member_id)",
+    "course = find_course(request.course_id)",
+    "total = quote(course.price, request.seats)",
+    "sent = send_email(member.email, f'That comes to {total}.')",
+]
+plan_2 = f"{"\\n".join(lines)}"  # The end"""
 TOOLS = """
 import asyncio, time
 from planexec_kit import Run, execute, parse_plan, tool
@@ -70,7 +81,9 @@ def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, cap
     learner.wait_for_kernel()
     assert not page.evaluate("isSecureContext")
     learner.type_in("get_course", MENDED)
+    learner.type_in("Send the quote", TOO_NEW)
     learner.run_all()
+    expect(learner.output_of("check(2,")).to_contain_text("passed")
     expect(learner.output_of("check(1,")).to_contain_text("passed")
     assert "find_course(" in learner.run("print(exercise.solution(1))")
     assert "hint 1 of" in learner.run("print(exercise.hint(2))")
@@ -80,6 +93,10 @@ def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, cap
     learner.wait_for_kernel()
     expect(learner.output_of("check(1,")).to_contain_text("passed")
     expect(learner.panel).to_contain_text("Déjà vu 日本")
+    learner.panel.locator(".jp-CodeCell .cm-content", has_text="check(1,").click()
+    page.keyboard.press("ControlOrMeta+Enter")  # before the cell that sets `exercise`
+    expect(learner.output_of("check(1,")).to_contain_text("NameError")
+    assert learner.evaluate("__import__('sys').version_info[:2]") == "(3, 14)"
 
     learner.run("mine = True")
     learner.switch_to("solutions/plan_repair.ipynb")
@@ -106,7 +123,9 @@ def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, cap
     tried = [
         (r["exercise"], r["task"], r["result"]) for r in rows if r["result"] != "not attempted"
     ]
-    assert tried == [("plan_repair", "1", "passed")]
+    too_new = "passed" if sys.version_info >= (3, 12) else "error"
+    assert tried == [("plan_repair", "1", "passed"), ("plan_repair", "2", too_new)]
+    assert any("SyntaxError" in row["reason"] for row in rows) == (too_new == "error")
 
     with zipfile.ZipFile(handed_in) as work:
         work.extractall(at_home := tmp_path / "at home")
@@ -205,7 +224,8 @@ def own_site(site, tmp_path):
     ]
     nbformat.write(new_notebook(cells=cells, metadata=PYTHON), mine / "sums.ipynb")
     folder = tmp_path / "www" / "week 1"
-    assert main(["site", str(folder), "--course", str(mine.parent), "--no-solutions"]) == 0
+    with chdir(mine.parent):
+        assert main(["site", "../www/week 1", "--course", ".", "--no-solutions"]) == 0
     site_driver.make_drivable(folder)
     return folder
 

@@ -9,7 +9,11 @@ const WARNING = // a notification shows 140 characters
 const SITE_GONE =
   "The download has what you saved. It lacks course files that you never changed, since the " +
   "site did not answer.";
+const FROM_THE_TOP =
+  "When it is marked, each notebook is run from the top. So first try Kernel ▸ Restart Kernel " +
+  "and Run All Cells in each exercise, and see that its checks still pass.";
 const LET_GO = "was saved and closed here, since you opened it in another of the browser's tabs.";
+const LABELS_KEEP_LINES = ".jp-Input-Dialog label { white-space: pre-line; max-width: 32em }";
 const NO_INTERRUPT = "A browser cannot interrupt a running cell. Use Kernel ▸ Restart Kernel.";
 
 export async function plugin(library) {
@@ -42,7 +46,7 @@ export async function plugin(library) {
     async function downloadWork() {
       const { value: name } = await InputDialog.getText({
         title: "Download my work",
-        label: "Your name, which becomes the file's name:",
+        label: `${FROM_THE_TOP}\n\nYour name, which becomes the file's name:`,
         text: localStorage.planexecName ?? "",
       });
       if (name === null) return;
@@ -96,7 +100,7 @@ export async function plugin(library) {
     commands.commandExecuted.connect((_, { id }) => {
       if (id.endsWith(":interrupt-kernel")) Notification.warning(NO_INTERRUPT, { autoClose: 9000 });
     });
-    const style = { textContent: PageConfig.getOption("courseStyle") };
+    const style = { textContent: PageConfig.getOption("courseStyle") + LABELS_KEEP_LINES };
     document.head.append(Object.assign(document.createElement("style"), style));
 
     const asked = new URLSearchParams(location.search).has("path");
