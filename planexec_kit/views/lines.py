@@ -71,6 +71,11 @@ class Line:
         return [part for part in ast.iter_child_nodes(self.node) if isinstance(part, ast.expr)]
 
     @cached_property
+    def needs(self) -> list[str]:
+        """The names that it uses, and those of its calls' results."""
+        return [*self.uses, *(step.id for step in self.steps)]
+
+    @cached_property
     def uses(self) -> dict[str, str]:
         """Each name that it needs, with the parts of its value that it takes: "order.item"."""
         added_to = self.sets if isinstance(self.node, ast.AugAssign) else []
@@ -120,13 +125,16 @@ def follow_values(lines: Sequence[Line], with_tests: bool = False) -> Sources:
 
     for top in lines:
         for line in [*every([top])] * 2 if top.blocks else [top]:  # a round may feed the next
-            deciding = line.outer if with_tests else ()
-            used = behind(name for each in (line, *deciding) for name in each.uses)
-            used |= {named(step) for each in deciding for step in each.steps}
-            for step in line.steps:  # inner ones first
-                sources[named(step)] |= used | behind(step.needs)
-                sources[step.id] |= {named(step)}
-            made = {named(line.step)} if line.step else used | {*map(named, line.steps)}
+            for step in (step for step in line.steps if step is not line.step):
+                sources[step.id] = {named(step)}
+            for node in nodes_of(line.node):
+                for loop in getattr(node, "generators", ()):  # of a comprehension
+                    for name in names_changed(loop.target):
+                        sources[name] |= behind(line.plan.needs(loop.iter))
+            tests = [name for outer in line.outer if with_tests for name in outer.needs]
+            for step in line.steps:
+                sources[named(step)] |= behind([*step.needs, *tests])
+            made = {named(line.step)} if line.step else behind([*line.needs, *tests])
             for name in line.sets:
                 sources[name] = made | sources[name] if line.outer else made
     return sources

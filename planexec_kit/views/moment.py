@@ -1,5 +1,6 @@
 """Where a run stood after some of its events, and the diagram of that."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +10,8 @@ from planexec_kit.runtime.events import Event, Events, State, plan_in
 from planexec_kit.runtime.run import Run
 from planexec_kit.views.diagram import Arrow, Box, Diagram, plan_diagram
 from planexec_kit.views.lines import Line, every, lines_of
-from planexec_kit.views.statuses import FINISHED, Statuses
+from planexec_kit.views.marks import SETBACKS
+from planexec_kit.views.statuses import Statuses
 
 
 class Moment:
@@ -63,8 +65,8 @@ class Moment:
 
     def _came_to_something(self, line: Line) -> bool:
         statuses = self.statuses
-        is_finished = statuses.was_begun(line) and not statuses.broke_off(line)
-        return is_finished or any(statuses.of_call(k) in FINISHED for k in statuses.calls_in(line))
+        has_called = any(key in self.state.records for key in statuses.calls_in(line))
+        return has_called or (statuses.was_begun(line) and not statuses.broke_off(line))
 
     def _is_listed_again(self, old: Line, new: Line | None) -> bool:
         """Whether the new line can stand for the old one, and hide no write that it made."""
@@ -77,6 +79,17 @@ class Moment:
         diagram, lines = self._chain(), self.lines(len(self.plans), self.draft)
         planned = plan_diagram(lines, self.writers, self.problems)
         self.statuses.mark(planned, lines)
+        gave_way = {
+            place
+            for place, (line, box) in enumerate(zip(every(lines), planned.boxes, strict=False))
+            if box.status in SETBACKS and line.plan is not lines[-1].plan
+        }
+        planned.arrows = [  # nothing waits for a failure that a replan went round
+            replace(arrow, kind="then")
+            if arrow.tail in gave_way and arrow.kind == "wait"
+            else arrow
+            for arrow in planned.arrows
+        ]
         if diagram.boxes and planned.boxes:
             diagram.arrows.append(Arrow(len(diagram.boxes) - 1, len(diagram.boxes), "then"))
         diagram.extend(planned)

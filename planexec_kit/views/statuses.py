@@ -77,11 +77,12 @@ class Statuses:
             if isinstance(line.node, ast.If | ast.Try):
                 not_taken.update(self.mark_arms(diagram, place, line))
             if box.status == "not run":
-                held_up = any(other.status in (*SETBACKS, "blocked") for other in before[place])
-                box.status = (
-                    "not taken" if line in not_taken else "blocked" if held_up else "not run"
-                )
-                box.status = "done" if line in gone_past and not line.steps else box.status
+                if line in gone_past and not line.steps:
+                    box.status = "done"
+                elif line in not_taken:
+                    box.status = "not taken"
+                elif any(other.status in (*SETBACKS, "blocked") for other in before[place]):
+                    box.status = "blocked"
             box.status = faulty or box.status
 
     def mark_line(self, box: Box, line: Line) -> None:
@@ -128,8 +129,10 @@ class Statuses:
                 reached = max((Key.parse(call).rounds[:1] or (1,) for call in calls), default=(1,))
                 box.status, box.count = self.unfinished, f"round {reached[0]:,} of {total:,}"
             case "for", [done, total]:
-                is_cut_short = done < total and box.status == "done"
-                box.count = f"{done:,} of {total:,} done" + ", then left" * is_cut_short
+                box.count = f"{done:,} of {total:,} done"
+                breaks = (each for each in every([line]) if isinstance(each.node, ast.Break))
+                if done < total and box.status == "done" and not any(map(self.was_begun, breaks)):
+                    box.status = "stopped"
             case "while", [rounds, _]:
                 box.count = plural(rounds, "round")
             case "try", [_, caught] if caught and box.status == "done":
@@ -144,17 +147,22 @@ class Statuses:
 
     def mark_arms(self, diagram: Diagram, place: int, line: Line) -> Iterator[Line]:
         """Show which arms of an if or a try were taken. Gives the lines in any that was not."""
-        counts, is_if = self.counts.get(line.key()), isinstance(line.node, ast.If)
+        counts = self.counts.get(line.key())
         ways = [n for n, arrow in enumerate(diagram.arrows) if arrow.tail == place]
-        for number, arm in enumerate(line.blocks if is_if else line.blocks[1:-2]):
-            if (is_if and counts and counts[number]) or any(map(self.was_begun, arm)):
-                for way in ways:
-                    arrow = diagram.arrows[way]
-                    is_this = (
-                        arrow.label == ("yes", "no")[number] if is_if else way == ways[1 + number]
-                    )
-                    diagram.arrows[way] = replace(arrow, taken=arrow.taken or is_this)
-            elif counts and (is_if or not self.broke_off(line)):
+        if isinstance(line.node, ast.If):
+            labels = {diagram.arrows[way].label: way for way in ways}
+            arms = [
+                *zip(line.blocks, map(labels.get, ["yes", "no"]), counts or (0, 0), strict=True)
+            ]
+        else:  # its first arrow leads into its body, and the next ones to each except
+            arms = [(arm, way, 0) for arm, way in zip(line.blocks[1:-2], ways[1:], strict=False)]
+            arms += [(line.blocks[-2], None, 0)]  # its else
+        is_open = diagram.boxes[place].status not in WENT_ON  # so it has not chosen yet
+        for arm, way, times in arms:
+            was_taken = times or any(map(self.was_begun, arm))
+            if was_taken and way is not None:
+                diagram.arrows[way] = replace(diagram.arrows[way], taken=True)
+            elif counts and not (was_taken or is_open):
                 yield from every(arm)
 
     def gone_past(self, block: Sequence[Line]) -> Iterator[Line]:

@@ -151,7 +151,7 @@ def _result(event: Event, original: Event) -> Told:
 
 
 def _is_draft(event: Event) -> bool:
-    return event["event"] == "model" and event["role"] == "planner"
+    return (event["event"], event.get("role")) == ("model", "planner")
 
 
 def _other(event: Event, events: Events, is_whole: bool) -> Told:

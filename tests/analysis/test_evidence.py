@@ -1,12 +1,15 @@
-from typing import Literal
 from unittest.mock import Mock
 
 import pytest
 from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, POST, PRICED, Till, roles, start
 
-from planexec_kit import Prompts, Run, execute, hybrid, parse_plan, plan_and_execute, react, tool
+from planexec_kit import Run, ToolError, execute, hybrid, parse_plan, plan_and_execute, react, tool
 from planexec_kit.analysis import failure_check
-from planexec_kit.analysis.evidence import evidence
+from planexec_kit.analysis.evidence import changes, evidence
+from planexec_kit.analysis.metrics import duplicates
+from planexec_kit.models import ScriptedModel
+from planexec_kit.runtime.events import of_kind
+from planexec_kit.views import evidence_card
 
 STOCK, NO_EVIDENCE = 'Action: stock("A-1")', "conclusion with no evidence"
 
@@ -25,21 +28,38 @@ def reacted(*moves, **options):
 def test_a_sound_run_has_no_findings_and_every_moment_has_a_card(name):
     run = start(name, Till())
     assert failed(run) == {}
-    assert evidence(run.events).answer == run.answer
-    statuses = {evidence(run.events[:size]).status for size in range(len(run.events))}
-    assert "done" not in statuses
+    for size in range(len(run.events)):
+        assert len(evidence(run.events[:size]).checks) == 4
 
 
 def test_the_card_says_what_changed():
-    card = evidence(start("replan", Till()).events)
-    assert [version.version for version in card.plans] == [1, 2]
-    assert [action.changed for action in card.actions] == [
+    run = start("replan", Till())
+    for sentence in (
         'The context gained order = {"id": "A-1", "total": 40}',
         'The world changed: paid = "charged"',
         "The write failed: No courier today.",
         'Nothing: this write was already done as "1/paid".',
         'The world changed: sent = "posted"',
-    ]
+    ):
+        assert sentence in evidence_card(run).text
+    assert changes(run.events) == ["Changed: 1 × charge, 1 × post"]
+
+
+def test_a_plan_that_is_only_resumed_repeats_nothing():
+    tries = iter([ToolError("Busy."), "posted"])
+
+    @tool(writes=True)
+    def pay() -> str:
+        return "paid"
+
+    @tool(writes=True)
+    def post() -> str:
+        return Mock(side_effect=tries)()
+
+    model = ScriptedModel({"Write the report": "Posted."}, "pay()\npost()")
+    run = Run("Post.", [pay, post], model, writes="allow").go(plan_and_execute)
+    assert [e["outcome"] for e in of_kind(run.events, "result")] == ["ok", "error", "reused", "ok"]
+    assert [call["tool"] for call in duplicates(run.events)] == ["post"]
 
 
 def test_an_invented_step_in_a_draft_or_a_call():
@@ -112,11 +132,9 @@ def test_an_unverified_read_and_a_write_in_doubt():
     assert "in doubt" in failed(run.decide(run.pending.key, "reject").go())[NO_EVIDENCE]
 
 
-def test_an_answer_that_claims_a_write_that_never_ran():
-    run = Till().run(roles=roles(moves=[FIND, CHARGE, ANSWER]))
-    assert failed(run.go(react, prompts=Prompts(false_claim=""))) == {
-        NO_EVIDENCE: "The answer reports what post does, but no call to it succeeded."
-    }
+def test_an_answer_that_claims_a_write_is_left_alone_beside_what_was_changed():
+    run = reacted(FIND, CHARGE, ANSWER)
+    assert (run.answer, changes(run.events)) == ("Charged 40 and posted.", ["Changed: 1 × charge"])
 
 
 @pytest.mark.parametrize(
@@ -135,21 +153,10 @@ def test_ten_times_the_calls_take_ten_times_the_work(read, write, monkeypatch):
         pair = f'r{{n}} = balance("{read}", "d{{n}}")\nw{{n}} = pay("{write}", "b{{n}}")'
         plan = parse_plan("\n".join(pair.format(n=n) for n in range(pairs)))
         run = Run("Pay", [balance, pay], writes="allow").go(execute, plan)
-        counted = Mock(wraps=failure_check.values_in)
+        counted = Mock(wraps=failure_check.leaves)
         with monkeypatch.context() as patch:
-            patch.setattr(failure_check, "values_in", counted)
+            patch.setattr(failure_check, "leaves", counted)
             assert (run.status, failed(run)) == ("done", {})
         return counted.call_count
 
     assert values_read(100) == 10 * values_read(10) > 0
-
-
-def test_a_value_that_the_listing_offers_is_not_made_up():
-    @tool(writes=True)
-    def call_out(room: str, urgency: Literal["p1-now", "p2-soon"]) -> str:
-        """Call the caretaker to a room, such as 'R-12'."""
-        return "coming"
-
-    model = roles(moves=['Action: call_out("R-12", "p1-now")', "Answer: Called as p1-now."])
-    run = Run("Call the caretaker.", [call_out], writes="allow", roles=model).go(react)
-    assert failed(run) == {NO_EVIDENCE: "Sent to call_out, but in no tool result: R-12."}

@@ -1,6 +1,8 @@
 import re
+import shutil
 from collections import Counter
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 from bs4 import BeautifulSoup
@@ -8,7 +10,9 @@ from bs4 import BeautifulSoup
 from planexec_kit import KitError, Reply, Run, plan_and_execute, plan_mode, views
 from planexec_kit.cli import main
 from planexec_kit.models import ScriptedModel
-from planexec_kit.views.timing import Bar, critical_path
+from planexec_kit.views.moment import Moment
+from planexec_kit.views.timing import Bar, bars_of, critical_path
+from planexec_kit.views.widgets import decision_panel
 
 HOSTILE = "<script>alert(1)</script>\"'><img src=x onerror=alert(1)>\x1b[2J"
 OF_A_RUN = [views.draw, views.trace, views.timeline, views.transcript, views.evidence_card]
@@ -68,7 +72,7 @@ def test_source_is_the_real_source(tools):
 
 def test_the_trace_tells_questions_and_decisions(run_of):
     run = run_of("a = ship(1)", "ask").decide("approve:1/a", "reject").go()
-    who = [line.split()[1] for line in views.trace(run).text.splitlines()[1:-2]]
+    who = [line.split()[1] for line in views.trace(run).text.splitlines()[1:-3]]
     assert who == ["agent", "run", "person", "tool", "run"]
     assert "[rejected]" in views.trace(run).text
 
@@ -96,10 +100,7 @@ def test_the_transcript_says_who_spoke_and_folds_long_prompts(tools, replanned):
 @pytest.mark.parametrize("view", OF_A_RUN)
 def test_nothing_outside_an_image_depends_on_time_or_finishing_order(run_of, view):
     text = "a = echo(1)\nb = echo(2)\nc = echo([a, b])"
-    first, second = run_of(text), run_of(text)
-    results = [n for n, event in enumerate(second.events) if event["event"] == "result"]
-    a, b = results[:2]
-    second.events[a], second.events[b] = second.events[b], second.events[a]
+    first, second = run_of(text), run_of(text, workers=3)
     one, other = (re.sub(r"base64,[^\"]+", "", view(run).html) for run in (first, second))
     assert (one, view(first).text) == (other, view(second).text)
 
@@ -121,6 +122,55 @@ def test_the_card_has_five_parts_and_compares_results(replanned):
     assert '[differs] Expected "no", got "sent".' in text
     assert "the step has no result" in text
     assert "Look first." in text
+
+
+def beside_the_answer(run, tmp_path, capsys):
+    main(["show", str(tmp_path / "run.jsonl")])
+    pages = [views.run_page(run), decision_panel(run).screen.value]
+    pages += [view(run).html for view in (views.draw, views.trace, views.evidence_card)]
+    return [capsys.readouterr().out, *(BeautifulSoup(page, "html.parser").text for page in pages)]
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [
+        ('count("lamp")\nreport("I shipped it.")', ["Nothing was changed"]),
+        ('for n in [1, 2]:\n ship(n)\ntell("Sent")', ["Changed: 2 × ship, 1 × tell"]),
+        ("ship(1)\npay()", ["Changed: 1 × ship", "In doubt: 1 × pay"]),
+        (
+            'try:\n ship(0)\nexcept Exception:\n report("Shipped.")',
+            ["Nothing was changed", "Failed, and the plan went on: 1 × ship"],
+        ),
+    ],
+)
+def test_every_view_says_what_the_journal_says_was_changed(run_of, tmp_path, capsys, text, said):
+    run = run_of(text, path=tmp_path / "run.jsonl")
+    for shown in beside_the_answer(run, tmp_path, capsys):
+        assert [sentence for sentence in said if sentence not in shown] == []
+
+
+def test_a_write_in_doubt_is_not_called_nothing(run_of):
+    run = run_of("pay()")
+    assert "Nothing was changed" not in views.draw(run).text
+    assert "In doubt: 1 × pay" in views.draw(run.decide(run.pending.key, "reject").go()).text
+
+
+@pytest.mark.parametrize("call", ["seen.append(count(item))", "total += count(item)"])
+def test_reads_that_are_only_gathered_do_not_wait_for_each_other(run_of, call):
+    run = run_of(f'seen = []\ntotal = 0\nfor item in echo(["a", "b"]):\n {call}')
+    assert [bar.after for bar in bars_of(run.events)[1:]] == [("1/echo_result",)] * 2
+
+
+def test_every_released_journal_is_shown(tmp_path):
+    stored = Path(__file__).parents[1] / "released" / "fixtures"
+    journals = sorted(stored.glob("*/journals/*.jsonl"))
+    assert len(journals) > 100
+    for number, journal in enumerate(journals):
+        run = Run.open(shutil.copy(journal, tmp_path / f"{number}.jsonl"))
+        moment = Moment.now(run)
+        assert moment.problems or "[missing]" not in str(moment.diagram())
+        for view in (views.trace, views.timeline, views.evidence_card):
+            assert view(run).text
 
 
 def test_hostile_text_stays_text_in_every_view(tools):

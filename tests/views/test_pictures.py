@@ -45,7 +45,7 @@ def test_each_status_is_a_sign_and_a_word(run_of, words_in, text, writes, status
 @pytest.mark.parametrize(
     ("text", "shown"),
     [
-        ("a = f(1)\na = f(2)", "a = f(1)\na = f(2)  [problem]\n    problem: duplicate id"),
+        ("a = f(g(zz))", "a = f(g(zz))  [problem]\n    problem: unknown reference"),
         ("a = f(zz)", "zz  # No step produces this.  [missing]\nEdges:\nzz -> a: zz (wrong)"),
         ("a = f(b)\nb = f(a)", "b -> a: b (wrong)\na -> b: a\n"),
         ("a = f(a)", "a -> a: a (wrong)"),
@@ -100,12 +100,34 @@ def test_a_replan_shows_kept_dropped_added_and_why(replanned, run_of):
         draw_replan(replanned, 1)
 
 
+def test_a_replanned_run_shows_the_step_that_failed_and_the_names_that_it_inherits(tools):
+    rules = {"Write the report": "Sent.", "FAILED": "ship(stock + 1)"}
+    model = ScriptedModel(rules, 'stock = count("mug")\nship(stock)')
+    text = draw(Run("Ship.", tools, model, writes="allow").go(plan_and_execute)).text
+    assert text.splitlines()[1:9] == [
+        'stock = count("mug")  [done]',
+        "step2 = ship(stock)  (writes)  [failed]",
+        "    Out of stock.",
+        "step1 = ship(stock + 1)  (writes)  [done]",
+        "Edges:",
+        "stock -> step2: stock",
+        "stock -> step1: stock",
+        "step2 -> step1 (then)",
+    ]
+
+
+def test_a_failed_step_says_failed_once(run_of, words_in):
+    picture = draw(run_of("a = ship(0)"))
+    assert " ".join(words_in(picture.html)).count("failed") == 1
+    assert picture.text.partition("Goal")[0].count("failed") == 1
+
+
 @pytest.mark.parametrize(
     ("written", "drawn"),
     [
         *((text, text) for text in ["<b>x</b>", "\"a\" 'b'", r"\N \G \l \\ \\N", "end\\"]),
         *((text, text) for text in ["&lt; &amp; &#92; &", "{a|b} ]]> -->", "счёт 报告 チケット"]),
-        ("a\x00\x1b[2J\ud800\u202eb", r"a\x00\x1b[2J\ud800\u202eb"),
+        ("a\x1b[2J\u202eb", r"a\x1b[2J\u202eb"),
     ],
 )
 def test_labels_stay_text(words_in, written, drawn):

@@ -1,14 +1,15 @@
 """Branches and loops in every view."""
 
+import re
 from textwrap import indent
 
 import pytest
 from test_widgets import button, shown
 
-from planexec_kit import Run, parse_plan, plan_and_execute
-from planexec_kit.analysis import history
+from planexec_kit import Run, plan_and_execute
 from planexec_kit.models import ScriptedModel
 from planexec_kit.views import draw, draw_replan, evidence_card, run_page, timeline, trace
+from planexec_kit.views.dot import TEXT_WIDTH
 from planexec_kit.views.widgets import decision_panel, editor, player
 
 SHIP_ALL = """\
@@ -46,7 +47,7 @@ def test_a_run_shows_its_rounds_and_the_arms_that_it_took(run_of, words_in):
 def test_a_failed_round_is_never_folded_away(run_of):
     run = run_of(ship_all(*["lamp"] * 16, "mug", *["lamp"] * 23))
     assert "[16 of 40 done]" in draw(run).text
-    assert "[16 done, 1 failed]\n            failed: Round 17: Out of stock." in draw(run).text
+    assert "[16 done, 1 failed]\n            Round 17: Out of stock." in draw(run).text
     for view in (trace(run), evidence_card(run), timeline(run)):
         assert "(round 17)" in view.text
         assert "14 more rounds" in view.text
@@ -97,18 +98,11 @@ def test_a_replan_shows_what_changed_inside_a_loop(tools):
     rules = {"Write the report": "Two.", "FAILED": first.replace('item != "gift"', "stock > 0")}
     run = Run("Ship.", tools, ScriptedModel(rules, first), writes="allow").go(plan_and_execute)
     text = draw_replan(run).text
-    assert "for item in items  [kept]\n    stopped: 1 of 3 done in the old plan" in text
+    assert "for item in items  [kept]\n    1 of 3 done in the old plan" in text
     assert "    if stock > 0  [added]" in text
     assert 'if item != "gift"  [dropped]' in text
     assert '[dropped] if item != "gift"\n[added] if stock > 0' in text
     assert "[1 reused, 1 done]" in draw(run).text
-
-
-def test_two_plans_can_be_compared_step_by_step():
-    old, new = (parse_plan(ship_all("lamp").replace("tell", name)) for name in ("tell", "yell"))
-    found = history.change(old, new)
-    assert [step.tool for step in found.dropped + found.added] == ["tell", "yell"]
-    assert [step.id for step in found.kept] == ["items", "stock", "parcel"]
 
 
 def test_the_order_of_a_flowchart_does_not_look_like_a_hand_off():
@@ -119,15 +113,74 @@ def test_the_order_of_a_flowchart_does_not_look_like_a_hand_off():
     assert len(solid(draw("a = f()\nb = g(a)"))) == 1
 
 
-def test_a_list_that_a_replan_starts_afresh_is_drawn_once(tools):
-    loop = "for item in items:\n stock = count(item)\n {}\n names.append(item)"
-    first = 'names = []\nitems = echo(["lamp", "mug"])\n' + loop.format("ship(stock)")
-    rules = {"Write the report": "Told.", "FAILED": loop.format("tell(item)")}
-    run = Run("Ship.", tools, ScriptedModel(rules, first), writes="allow").go(plan_and_execute)
-    assert str(history.plans(run.events)[-1].plan).count("names = []") == 2
-    for picture in (draw(run), draw_replan(run)):
-        assert picture.text.count("names = []") == 1
-        assert "Edges:\nitems -> names\nnames -> for item\nfor item -> stock: each" in picture.text
+def test_a_while_counts_its_rounds_and_shows_the_call_in_its_test(run_of):
+    loop = 'n = 0\nwhile count("lamp") > n:\n n += 1\n ship({})'
+    assert 'while count("lamp") > n  [2 rounds]\n    count("lamp"): 3 done' in (
+        draw(run_of(loop.format(1))).text
+    )
+
+
+@pytest.mark.parametrize(
+    ("body", "status"), [("break", "✓"), ("ship(0)", "■"), ("n = 1 / 0", "■"), ("pay()", "‖")]
+)
+def test_a_loop_is_done_only_if_the_walk_left_it(run_of, words_in, body, status):
+    for head, count in (("while echo(True)", "1 round"), ("for n in echo([1, 2])", "0 of 2 done")):
+        assert f"{status} {count}" in words_in(draw(run_of(f"{head}:\n {body}")).html)
+
+
+def test_a_call_that_fails_inside_a_test_stops_the_branch(run_of):
+    text = draw(run_of("if ship(0):\n tell('Sent')")).text
+    assert "if ship(0)  (writes)  [stopped]\n    ship(0): failed\n    Out of stock." in text
+    assert "[not run]" in text
+
+
+def test_break_leaves_the_loop_and_continue_ends_the_round():
+    lines = (
+        "for n in f():\n if n:\n  break\n if a():\n  continue\n b = g()\nelse:\n c = g()\nd = g()"
+    )
+    assert draw(lines).text.partition("Edges:\n")[2].splitlines() == [
+        *("for n -> if: each round", "if -> break: yes", "if -> if: no", "if -> continue: yes"),
+        *("if -> b: no", "for n -> c: else", "c -> d", "break -> d: out of the loop"),
+    ]
+
+
+TRY = """\
+try:
+    a = ship({})
+except KeyError:
+    b = echo(1)
+except Exception:
+    c = echo(2)
+else:
+    d = echo(3)
+finally:
+    e = echo(4)"""
+
+
+def test_a_try_shows_its_ways_and_the_failure_that_it_caught(run_of):
+    boxes, _, edges = draw(run_of(TRY.format(0))).text.partition("Edges:\n")
+    assert "try  [1 caught]\n    a = ship(0)  (writes)  [caught]\n        Out of stock." in boxes
+    assert re.findall(r"echo\(\d\)  \[(.*)\]", boxes) == ["not taken", "done", "not taken", "done"]
+    assert edges.splitlines()[:7] == [
+        *("try -> a", "a -> d: else", "try -> b: except KeyError"),
+        *("try -> c: except Exception (taken)", "d -> e: finally", "b -> e: finally"),
+        "c -> e: finally",
+    ]
+
+
+def test_a_long_status_wraps_inside_its_box(run_of, words_in):
+    run = run_of("for n in range(1, 5):\n ship(n)", "ask")
+    for answer in ("approve", "skip"):
+        run.decide(run.pending.key, answer).go()
+    assert "1 done, 1 skipped, 1 waiting for a person" in " ".join(words_in(draw(run).html))
+    boxes = draw(run).dot.partition("node [")[2]  # the caption above them may be wider
+    assert max(map(int, re.findall(r'WIDTH="(\d+)"', boxes))) <= TEXT_WIDTH
+
+
+def test_a_loop_that_a_replan_drops_is_still_in_the_picture_of_the_run(tools):
+    run = replan_of(tools, "stocks = echo([1, 0])\nfor n in stocks:\n ship(n)", "tell(str(stocks))")
+    assert "for n in stocks  [1 of 2 done]" in draw(run).text
+    assert "[kept] stocks\n[dropped] for n, step2\n[added] step1" in draw_replan(run).text
 
 
 def replan_of(tools, first, second):

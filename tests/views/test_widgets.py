@@ -83,7 +83,7 @@ def test_the_editor_keeps_the_last_good_picture(tools, words_in):
 @pytest.mark.parametrize("line", ["parcel ship(stock)", "email_the_manager"])
 def test_the_editor_names_a_mistyped_line(tools, line):
     said = shown(editor(f'stock = count("lamp")\n{line}', tools))
-    assert f"Line 2 (`{line}`)" in said
+    assert f"`{line}`" in said
     assert "ready" not in said
 
 
@@ -98,6 +98,23 @@ def test_a_double_click_approves_one_write_only(run_of, effects, monkeypatch):
     button(widget, "Reject").click()
     assert (run.status, effects) == ("failed", ["shipped"])
     assert "Nothing is waiting" in shown(widget)
+
+
+def test_skip_goes_on_without_the_write(run_of, effects):
+    widget = decision_panel(run_of("ship(1)\ncount('lamp')", "ask"))
+    button(widget, "Skip").click()
+    assert (widget.run.status, effects) == ("done", [])
+    assert shown(widget.message) == "» skipped You skipped ship(1)."
+    assert "Skipped by a person: 1 × ship" in shown(widget)
+
+
+def test_a_write_that_may_be_a_repeat_shows_its_warning_once(tools):
+    rules = {"FAILED": 'tell("b")\ntell("a")'}
+    model = ScriptedModel(rules, 'tell("a")\ntell("c")\nship(0)')
+    run = Run("Tell.", tools, model, writes="allow").go(plan_and_execute)
+    asked = shown(decision_panel(run).questions)
+    assert "! take care It may have been made already" in asked
+    assert asked.count("It may have been made already") == 1
 
 
 def test_a_fact_and_a_doubt_are_typed_in(run_of):

@@ -130,6 +130,8 @@ class DecisionPanel(Panel):
                 typed = str(history.of_kind(self.run.events, "decision")[-1]["answer"])
             inputs = self._review(key, steps, typed, reject)
         if question.kind == "approval" and (request := asked["about"]):
+            for name, sources in reversed(list(question.sources.items())):  # told in full below
+                text = text.removesuffix(f" {name} is from {' and '.join(sources)}.")
             if warning := request.get("warning"):  # the buttons say what follows it
                 text, details = (
                     text.rpartition(warning)[0],
