@@ -2,6 +2,7 @@
 
 import json
 import re
+import textwrap
 import time
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -51,7 +52,7 @@ class Reply:
     def final(self) -> str:
         """What the model said once it had stopped thinking. Agents act on nothing else."""
         whole_characters = self.text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-        return without_thinking(whole_characters).strip()
+        return textwrap.dedent(without_thinking(whole_characters)).strip()
 
 
 Model = Callable[..., str | Reply]  # takes the messages, and `tools=` for native tool calls
