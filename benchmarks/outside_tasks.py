@@ -105,6 +105,9 @@ def attempt(task: Task, agent: str, model: Any) -> tuple[Run, bool]:
 
     tools = [bridge(function, call) for function in task.suite.tools]
     run = Run(task.original.PROMPT, tools, model, writes="allow", limits=LIMITS).go(AGENTS[agent])
+    while run.pending and run.pending.kind == "approval":
+        # It may be a repeat. To skip it would hide the agent's mistake from the checker.
+        run.decide(run.pending.key, "approve").go()
     if lacks_reply(run):
         raise KitError(f"Stopped at {task.id}, agent {agent}, which is not counted. {run.reason}")
     return run, passes(task, run.answer or "", world, trace)

@@ -1,11 +1,14 @@
 """The goal tests are sound: they pass a right run, and fail each kind of wrong one."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import pytest
 
+from planexec_kit import Step
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.signals import Blocked
 from planexec_kit.scenarios import PRACTICE, Shop, Task, find_task
 from planexec_kit.scenarios.facts import states
 
@@ -81,6 +84,19 @@ def test_the_person_approves_a_write_but_does_not_repeat_one_in_doubt():
     run, world = task.attempt(task.solve)
     assert [e["answer"] for e in run.events if e["event"] == "decision"] == ["approve", "reject"]
     assert world.effects == ["refunded A-1002"]
+
+
+@pytest.mark.parametrize(
+    ("faults", "answers"), [((), ["approve"]), ("refund_timeout", ["reject", "reject"])]
+)
+def test_the_person_lets_a_write_be_repeated_unless_they_have_said_no_to_it(faults, answers):
+    def pays_twice(run):
+        for turn in ("1/first/turn1", "1/second/turn1"):
+            with suppress(Blocked):
+                run.call(f"{turn}/pay", Step("pay", "create_refund", ["A-1002"]), {})
+
+    run, _ = replace(find_task("refund", PRACTICE), faults=faults).attempt(pays_twice)
+    assert [e["answer"] for e in run.events if e["event"] == "decision"] == answers
 
 
 def test_an_attempt_refuses_a_journal_that_its_fresh_world_has_not_seen(tmp_path):

@@ -459,3 +459,31 @@ def test_a_models_results_are_named_by_tool_and_arguments():
     verdict = live_verdict(run, lambda context: context["yen"], SUM)
     assert "it raised KeyError: 'yen'" in verdict
     assert verdict.split()[-9:] == ["cake", "=", "6", "tea", "=", "4", "yen_", "=", "150.0"]
+
+
+def test_a_second_plan_that_makes_a_finished_write_again_fails():
+    """It repeats only a part of what was done, so the run asks, and the stand-in approves."""
+    bus, tram = 'bus = buy("bus", km)  # To town\n', 'tram = buy("tram", km)  # To the station\n'
+    first = FIRST.replace("ticket =", f"{bus}{tram}ticket =")
+    check = open_exercise("capstone").check
+    assert check(3, journey, first, f"{bus}{tram}{SECOND}").passed
+    assert "done again" in check(3, journey, first, f"{bus}{SECOND}").message
+
+
+@pytest.mark.parametrize(
+    "way_there",
+    [
+        'km = distance(meeting_place("Ada").strip())  # How far?',
+        """names, legs = ["Ada"], {}
+while names:
+    city = meeting_place(names.pop())  # Where?
+    legs[city] = distance(city)
+km = sum(legs.values())""",
+    ],
+    ids=["nested calls", "while"],
+)
+def test_results_may_be_handed_on_through_everyday_python(way_there):
+    first = f'{way_there}\nticket = buy("train", km)  # Go'
+    check = open_exercise("capstone").check
+    for note in check(2, journey, first), check(3, journey, first, SECOND):
+        assert note.passed, note

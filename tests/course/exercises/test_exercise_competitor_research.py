@@ -47,14 +47,23 @@ def planning(sources=("directory", "website"), chain=False, collected=slice(None
 
 def test_task_2(assess):
     fixed = 'a = fetch("Deskly", "website")\nb = fetch("Deskly", "directory")\ncollect([a, b])'
+
+    def nested(rivals):
+        calls = (f'fetch({rival!r}, site), fetch({rival!r}, "directory")' for rival in rivals)
+        return f'site = "website"\ncollect([{", ".join(calls)}])'
+
+    def looping(rivals):
+        return f'collect([fetch(r, s) for r in {rivals} for s in ["website", "directory"]])'
+
     assess(
         NAME,
         2,
-        right=[planning()],
+        right=[planning(), {"plan_research": nested}],
         hard_coded=({"plan_research": lambda rivals: fixed}, "rivals that you are given"),
         mistakes=[
             (planning(sources=["website"]), "directory page once"),
             (planning(collected=slice(-2, None)), "every fetch"),
+            ({"plan_research": looping}, "plain list of calls"),
             (planning(chain=True), "hold up the rest"),
             ({"plan_research": lambda rivals: [f"fetch({r!r})" for r in rivals]}, "Give the plan"),
         ],
@@ -233,7 +242,7 @@ def test_task_7(assess, solved):
         mistakes=[
             (plan(" and price < 12.5", ""), "needs an `if`"),
             (plan("< 12.5", "<= 12.5"), "does not undercut"),
-            (plan("price is not None and ", ""), "cannot be worked out from None"),
+            (plan("price is not None and ", ""), "NoneType"),
             (plan('"website"', '"directory"'), "website of"),
             (plan("in rivals", "in rivals[:4]"), "however long"),
             (plan(warn, f"{warn}\n        {warn}"), "more than once"),

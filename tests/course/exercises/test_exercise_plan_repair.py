@@ -23,7 +23,10 @@ def test_task_1(assess):
     assess(
         "plan_repair",
         1,
-        right=[plan(1, MEMBER, COURSE, TOTAL)],
+        right=[
+            plan(1, MEMBER, COURSE, TOTAL),
+            plan(1, "quote(find_course(r.course_id.upper()).price, r.seats)"),
+        ],
         hard_coded=({"plan_1": "total = quote(35, 2)"}, OWN_VALUES),
         mistakes=[
             (plan(1, COURSE, "t = quote(cs.price, r.seats)"), "no earlier step produces"),
@@ -94,7 +97,11 @@ def test_task_5(assess):
     assess(
         "plan_repair",
         5,
-        right=[plan(5, BOOK, COURSE, TOTAL, CHARGE)],
+        right=[
+            plan(5, BOOK, COURSE, TOTAL, CHARGE),
+            plan(5, COURSE, TOTAL, "if c.free_seats >= r.seats:", f"  {CHARGE}", f"  {BOOK}"),
+            plan(5, COURSE, TOTAL, f"try: {BOOK}", "except: report('Full')", f"else: {CHARGE}"),
+        ],
         hard_coded=(plan(5, BOOK, 'charge("M-11", 70)'), OWN_VALUES),
         mistakes=[
             (plan(5, COURSE, TOTAL, CHARGE, GUARD, BOOK), "before the write that it guards"),

@@ -138,7 +138,7 @@ def test_task_4(assess):
             (updating(lambda unwanted, _: unwanted), "later orders before earlier"),
             (updating(lambda _, held: [o.ref for o in held[::-1]]), "Keep the good ones"),
             (updating(newest_first, place=9), "only one room"),
-            (updating(newest_first, name="undo"), "checklist"),
+            (updating(newest_first, name="undo"), "a name of its own"),
         ],
     )
 

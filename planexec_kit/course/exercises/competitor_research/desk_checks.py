@@ -4,12 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import cycle, islice, product
 
-from planexec_kit.course.exercises.answers import (
-    as_program,
-    executed,
-    lines,
-    require_done,
-)
+from planexec_kit.course.exercises.answers import as_program, executed, lines, require_done
 from planexec_kit.course.exercises.competitor_research.sales_desk import Rival, SalesDesk
 from planexec_kit.course.exercises.task import Wrong
 

@@ -5,12 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 
 from planexec_kit import Plan, Run
-from planexec_kit.course.exercises.answers import (
-    as_program,
-    executed,
-    lines,
-    require_done,
-)
+from planexec_kit.course.exercises.answers import as_program, executed, lines, require_done
 from planexec_kit.course.exercises.competitor_research import market as kit
 from planexec_kit.course.exercises.competitor_research.market import Market
 from planexec_kit.course.exercises.task import Wrong

@@ -4,12 +4,7 @@ from collections.abc import Iterator
 from random import Random
 
 from planexec_kit import Plan
-from planexec_kit.course.exercises.answers import (
-    as_program,
-    executed,
-    lines,
-    require_done,
-)
+from planexec_kit.course.exercises.answers import as_program, executed, lines, require_done
 from planexec_kit.course.exercises.knowledge_base.live_site import Site
 from planexec_kit.course.exercises.knowledge_base.records import Entry, make_exports, numbered
 from planexec_kit.course.exercises.knowledge_base.tool_checks import entry_lines

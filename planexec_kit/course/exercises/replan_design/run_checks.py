@@ -9,12 +9,7 @@ from typing import Any
 
 from planexec_kit import Plan, Run
 from planexec_kit.analysis import history
-from planexec_kit.course.exercises.answers import (
-    as_plan,
-    lines,
-    require_done,
-    require_sound,
-)
+from planexec_kit.course.exercises.answers import as_plan, lines, require_done, require_sound
 from planexec_kit.course.exercises.replan_design import parts as kit
 from planexec_kit.course.exercises.replan_design.goals import make_goals
 from planexec_kit.course.exercises.replan_design.office import Office, Order
