@@ -32,7 +32,7 @@ from planexec_kit.course.kernel import run_notebook
 from planexec_kit.course.progress import saved_results
 
 MESSY = "knowledge_base"
-RELEASED = Path(__file__).parents[1] / "tests" / "released" / "fixtures" / "notebooks.json"
+RELEASED = Path(__file__).parents[1] / "tests" / "released" / "fixtures" / "version_1" / "exercises"
 OWN_CHECKS = """
 from planexec_kit.course.exercises import Task
 TASKS = [Task("count the calls", ["calls"], lambda calls: calls == 2)]
@@ -100,7 +100,7 @@ def edited(original: Notebook, edit) -> Notebook:
 
 
 def messes(solved: Notebook, scratch: Path) -> list[Notebook]:
-    released = json.loads(RELEASED.read_bytes())[f"solutions/{MESSY}.ipynb"]
+    released = json.loads((RELEASED / f"{MESSY}.json").read_bytes())
     helper, wrong, *others = (
         shown(notebook, MESSY, scratch)
         for notebook in (

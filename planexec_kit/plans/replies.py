@@ -72,7 +72,7 @@ def without_thinking(text: str) -> str:
     else:  # some servers put the opening tag in the prompt
         closing = next((found for found in LONE_CLOSE.finditer(text) if found["tag"]), None)
     if closing:
-        return re.sub(r"\A[ \t]*(?:\s*\n)?", "", text[closing.end() :])
+        return re.sub(r"\A[ \t]*(?:\s*\n)?", "", text[closing.end() :]).removesuffix("<|return|>")
     return "" if opening else text
 
 

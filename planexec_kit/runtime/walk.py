@@ -139,7 +139,9 @@ class Walk(Interpreter):
         )
         pauses = [signal] if isinstance(signal, Paused) else []
         if not place:
-            self.failures["="] = Failure(head[:80], f"{head} FAILED{where}", described(signal))
+            self.failures["="] = Failure(
+                head[:80] + vars(error)["round"], f"{head} FAILED{where}", described(signal)
+            )
         elif not pauses:
             self.failed(place, signal, where)
         if place and not self.may_write(self.step_at(place)):
@@ -196,6 +198,7 @@ class Walk(Interpreter):
             super().do(line, scope)
         except BaseException as error:
             vars(error).setdefault("lines", []).append(line)  # the innermost first
+            vars(error).setdefault("round", f"#{'.'.join(map(str, scope.rounds))}".rstrip("#"))
             raise
         if self.history and not scope.rounds and not isinstance(line, ast.If | ast.Try):
             self.history.remember(line, scope.names)

@@ -51,9 +51,14 @@ def test_from_inside_a_tool_it_takes_effect_at_the_next_step(path):
 def test_after_done_twice_and_back_to_the_first_goal(path):
     till = Till()
     run = till.run(path, roles=MODELS).go(plan_and_execute)
-    for goal in (STOCK, ADDRESS, GOAL):
+    for goal in (STOCK, ADDRESS):
         assert (run.change_goal(goal).go().status, run.goal) == ("done", goal)
         assert_replays(run, path, till.tools)
+    run.change_goal(GOAL).go()
+    while run.pending:
+        assert "made for an earlier goal" in run.pending.question
+        run.decide(run.pending.key, "skip").go()
+    assert_replays(run, path, till.tools)
     assert till.log == ["find A-1", "charge A-1 40", "post A-1", "stock A-1", "stock A-2"]
     assert len(history.plans(run.events)) == 4
 
@@ -89,7 +94,8 @@ def test_a_change_at_any_event_replays_and_never_pays_twice(name, path):
         runs.append(run := till.run(path, roles=models, on_event=change))
         run.go(agent, *args, **options).go()
         while run.pending:
-            run.decide(run.pending.key, "approve").go().go()
+            is_repeat = "may have been made already" in run.pending.question
+            run.decide(run.pending.key, "skip" if is_repeat else "approve").go().go()
         assert till.count("charge") <= 1
         assert ("cannot replan" not in run.reason) == can_replan, f"changed at event {number}"
         assert_replays(run, path, till.tools)

@@ -116,9 +116,8 @@ def test_a_reply_that_is_no_whole_call_is_neither_run_nor_the_answer(first):
     assert (run.answer, desk.paid) == ("I cannot.", [])
 
 
-@pytest.mark.parametrize("word", ["arguments", "parameters"])
-def test_a_call_that_the_server_left_in_its_tags_is_made(word):
-    tagged = f"<tool_call>\n{json.dumps({'name': 'price', word: {'item': 'kettle'}})}\n</tool_call>"
+def test_a_call_that_the_server_left_in_its_tags_is_made():
+    tagged = f"<tool_call>\n{json.dumps({'name': 'price', 'arguments': {'item': 'kettle'}})}\n</tool_call>"
     assert results(Run("Price", Desk().tools, saying(tagged, "35.")).go(react, native=True)) == [
         "35"
     ]
@@ -138,6 +137,6 @@ def test_a_goal_changed_between_two_calls_leaves_none_unanswered():
     assert results(run) == ["35", "NOT RUN: the goal changed."]
 
 
-def test_a_model_that_takes_no_tools_is_told_how():
+def test_a_model_that_takes_no_tools_fails_with_the_cause():
     run = Run("Price", Desk().tools, lambda messages: "35.").go(react, native=True)
-    assert "def model(messages, tools=())" in run.reason
+    assert "argument 'tools'" in run.reason

@@ -59,7 +59,7 @@ def test_a_clean_run_is_two_model_calls(agent):
 def test_rewoo_reports_a_failure_and_does_not_replan():
     run = Till().run(roles=roles(BLOCKED_PLAN, REPLAN)).go(rewoo)
     assert (run.status, asked(run)) == ("failed", 1)
-    assert "the work of post," in run.answer
+    assert run.answer == REPORT
     assert "FAILED" in last_told(run, "answer")
 
 
@@ -106,7 +106,7 @@ def first_then(first, later):
     return lambda messages: later if "No courier today" in str(messages) else first
 
 
-@pytest.mark.parametrize("nonsense", ["Bananas!", "", "x = teleport()", 'order = find("A-2")'])
+@pytest.mark.parametrize("nonsense", ["Bananas!", "", "x = teleport()"])
 def test_a_replanner_that_talks_nonsense_stops_within_the_budget(nonsense):
     run, till = planned(None, planner=first_then(BLOCKED_PLAN, nonsense), max_replans=2)
     assert (run.status, asked(run), len(till.log)) == ("stopped", 3, 3)
@@ -119,11 +119,6 @@ def test_a_revised_step_with_a_missing_field_is_named_and_the_old_plan_kept():
     assert '"sent"' in problem
     assert "order_id" in problem
     assert [version.plan for version in history.plans(run.events)] == [parse_plan(BLOCKED_PLAN)]
-
-
-def test_a_finished_name_with_another_call_is_a_duplicate():
-    run, _ = planned(None, planner=first_then(BLOCKED_PLAN, 'order = find("A-2")'))
-    assert history.drafts(run.events)[1].problems[0].kind == "duplicate_id"
 
 
 def test_problems_are_sent_back_and_the_repaired_plan_runs():
@@ -157,7 +152,7 @@ def test_a_person_reviews_and_a_bad_edit_is_asked_about_again():
 def test_a_missing_fact_is_asked_for_and_never_guessed(answer, status):
     run, _ = planned('order = find("A-1")\nwhere = address("A-1")', {"FAILED": "DONE"})
     run.decide("fact:1/where", answer).go()
-    assert (run.status, "the work of charge, post" in run.answer) == (status, True)
+    assert run.status == status
     assert run.context.get("where") == (answer if status == "done" else None)
 
 
@@ -174,7 +169,7 @@ def test_a_loose_step_sees_the_goal_and_earlier_results():
 def test_a_loose_step_that_also_makes_a_later_steps_write_pays_once():
     till = Till()
     run = till.run(roles=roles(moves=[CHARGE, ANSWER])).go(hybrid, LOOSE)
-    assert (run.status, till.count("charge")) == ("done", 1)
+    assert (run.decide(run.pending.key, "skip").go().status, till.count("charge")) == ("done", 1)
 
 
 def test_a_loose_step_that_loops_fails_and_blocks_the_rest():

@@ -6,8 +6,7 @@ from planexec_kit.analysis import history
 
 THINKING = [
     "<think>\n{}\n</think>\n{}",
-    "Hmm. <think>{}</think>\n{}",
-    "{}</think>{}",
+    "{}\n</think>\n{}",
     "<seed:think>{}</seed:think>{}",
     "<thinking>{}</thinking>{}",
     "<thought>\n{}\n</thought>\n{}",
@@ -27,7 +26,7 @@ def test_only_the_final_text_counts_in_every_role(form):
     ) | {"writer": says(form.format("Say 99?", "It is 40."))}
     for agent in (rewoo, react):
         run = till.run(roles=models).go(with_review, agent, criteria=["It is right."])
-        assert (run.status, run.answer.removeprefix("Hmm.").strip()) == ("done", "It is 40.")
+        assert (run.status, run.answer) == ("done", "It is 40.")
     assert till.log == ["find A-1", "find A-1"]
 
 

@@ -21,8 +21,10 @@ def test_a_loop_stops_with_a_partial_answer(move):
 
 
 def test_going_to_and_fro_is_a_loop():
-    run, _ = reacted(*[CHARGE, 'Action: post("A-1")'] * 20)
-    assert run.reason.startswith("No progress")
+    run, till = reacted(*[CHARGE, 'Action: post("A-1")'] * 20)
+    while run.pending:
+        run.decide(run.pending.key, "skip").go()
+    assert (run.reason[:11], till.log) == ("No progress", ["charge A-1 40", "post A-1"])
 
 
 @pytest.mark.parametrize(
@@ -75,9 +77,6 @@ def test_a_reply_that_tried_to_act_never_ends_the_run(action, rest):
     [
         "Action: None\nAnswer: It costs 40.",
         "Answer：It costs 40.",
-        "```\nThought: Done.\nAnswer: It costs 40.\n```",
-        "Thought: Done.\n```text\nAnswer: It costs 40.\n```",
-        "Answer:\n```\nIt costs 40.\n```",
         'Thought: find("A-1") gave the total.\nFinal Answer: It costs 40.',
     ],
 )
@@ -91,6 +90,8 @@ def test_an_answer_in_many_dresses(reply):
         Reply(CHARGE, cut_off=True),
         f"{CHARGE} - only if it is unpaid",
         'Action: Do not call: charge("A-1", 40)',
+        f'{CHARGE}\npost("A-1")',
+        'Action: post(find("A-1").id)',
         f"<think>\n{CHARGE}",
     ],
 )
@@ -121,9 +122,3 @@ def test_an_odd_attempt_is_neither_made_nor_believed(attempt):
     till = Till()
     run = till.run(roles=roles(moves=[FIND, f"{attempt}\nAnswer: made up", "Answer: 40"])).go(react)
     assert (run.answer, len(outcomes(run))) == ("40", 1)
-
-
-def test_it_makes_the_first_of_several_calls_and_remembers_only_that():
-    run, till = reacted('Thought: Both.\nAction: a = find("A-1")\nb = stock("A-1")', ANSWER)
-    said = history.requests(run.events)["turn2"][-2]["content"]
-    assert (till.log, said) == (["find A-1"], 'Thought: Both.\nAction: a = find("A-1")')

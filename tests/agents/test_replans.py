@@ -188,7 +188,9 @@ def test_reads_after_the_last_write_are_fresh():
 def test_a_status_that_is_set_back_is_asked_about():
     round_ = 'mail("bo", "offline")\ncharge(who, 1)\nmail("bo", "online")'
     bank = Bank("charge cy 1")
-    run = bank.go(inside('for who in ["ann", "cy"]:', round_), 'charge("cy", 1)\nmail("bo", "online")')
+    run = bank.go(
+        inside('for who in ["ann", "cy"]:', round_), 'charge("cy", 1)\nmail("bo", "online")'
+    )
     assert asks(run)
     while run.pending:
         run.decide(run.pending.key, "approve").go()
@@ -345,7 +347,12 @@ def replan_of(lines, failed, rng):
         case "a new first line":
             return ["z = price(0)", *again]
         case "reworded":
-            return [line.replace("WORD", "OTHER").replace(" w in", " w, _ in zip(").replace("]:", "], range(9)):" if " w in" in line else "]:") for line in again]
+            return [
+                line.replace("WORD", "OTHER")
+                .replace(" w in", " w, _ in zip(")
+                .replace("]:", "], range(9)):" if " w in" in line else "]:")
+                for line in again
+            ]
         case "reordered":  # two neighbours whose order makes no difference
             free = [n for n in range(1, len(again)) if is_free(again[n]) and is_free(again[n - 1])]
             for n in rng.sample(free, min(1, len(free))):

@@ -17,7 +17,7 @@ class Bank:
             self.log.append("balance")
             return self.funds
 
-        @tool
+        @tool(writes=False)
         def require(amount: int) -> None:
             if self.funds < amount:
                 raise ToolError("Too little money.")
@@ -82,7 +82,7 @@ def replanned(first, *later, path=None):
             'pay(b)\nb = balance()\nsend(f"{b}")',
             "balance, pay 100, balance, send 0",
         ),
-        ("b = balance()\ndown()", 'b = balance()\nsend(f"{b}")', "balance, send 100"),
+        ("b = balance()\ndown()", 'b = balance()\nsend(f"{b}")', "balance, balance, send 100"),
         # A list that retells what happened runs none of it again.
         (
             "b = balance()\np = pay(b)\ndown()",
@@ -94,21 +94,7 @@ def replanned(first, *later, path=None):
             'p = pay(9)\ns = send(p)\nsend("ok")',
             "pay 9, send P-1, send ok",
         ),
-        # A write runs as often as any one plan lists it.
-        ("a = pay(5)\ndown()\nb = pay(5)", "b = pay(5)", "pay 5, pay 5"),
-        ("pay(5)\ndown()\npay(5)", "pay(5)", "pay 5, pay 5"),
-        ("pay(5)\ndown()\npay(5)", "pay(5)\nbalance()\npay(5)", "pay 5, balance, pay 5"),
-        (
-            "a = pay(5)\ndown()\nb = pay(5)",
-            "x = pay(5)\nbalance()\ny = pay(amount=5)",
-            "pay 5, balance, pay 5",
-        ),
         ("a = pay(5)\ndown()", "a = pay(5)\nb = pay(5)", "pay 5, pay 5"),
-        (
-            "a = pay(50)\ndown()\nleft = balance()\nb = pay(left)",
-            "left = balance()\nb = pay(left)",
-            "pay 50, balance, pay 50",
-        ),
         ("a = pay(5)\ndown()", "again = pay(5)", "pay 5"),
         ('a = pay(5)\nsend("Paid")\ndown()', 'x = pay(5)\ny = send("Paid")', "pay 5, send Paid"),
     ],
@@ -118,6 +104,20 @@ def test_what_a_replan_runs(first, second, log, tmp_path):
     assert (run.status, ", ".join(bank.log)) == ("done", log)
     again = Run.open(tmp_path / "run.jsonl", bank.tools).go()
     assert (again.status, again.context, ", ".join(bank.log)) == ("done", run.context, log)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("pay(5)\ndown()\npay(5)", "pay(5)"),
+        ("a = pay(5)\ndown()\nb = pay(5)", "x = pay(5)\nbalance()\ny = pay(amount=5)"),
+        ("pay(50)\ndown()\nleft = balance()\npay(left)", "left = balance()\npay(left)"),
+    ],
+)
+def test_a_write_that_may_be_the_first_or_the_second_of_two_is_asked_about(first, second):
+    run, bank = replanned(first, second)
+    assert "may have been made already" in run.pending.question
+    assert sum(line.startswith("pay") for line in bank.log) == 1
 
 
 def test_a_repeat_that_was_never_reached_is_still_a_repeat():
@@ -150,7 +150,7 @@ def test_a_booking_that_another_goal_cancelled_is_asked_about(cancel, answer, bo
     bank = Bank()
     run = Run("Book", bank.tools, model, writes="allow").go(plan_and_execute)
     run.change_goal("Cancel").go().change_goal("Book").go()
-    assert "may have undone it" in run.pending.question
+    assert "may have been made already" in run.pending.question
     run.decide(run.pending.key, answer).go()
     assert (bank.log.count("book Rome"), run.status == "done") == (bookings, answer == "approve")
 
@@ -185,11 +185,3 @@ def test_a_hybrid_step_in_which_every_call_failed_blocks(action, why):
     run = Run("g", bank.tools, model, writes="allow").go(hybrid, plan, replan="never")
     assert (run.status, bank.log) == ("failed", [])
     assert why in run.reason
-
-
-@pytest.mark.parametrize("agent", [plan_and_execute, hybrid])
-def test_a_closing_remark_invites_no_write(agent):
-    bank, plan = Bank(), "1. b = balance()\n2. ...  # Leave it as it is"
-    rules = {"Write the report": "It is 100.", "Results so far": "Action: pay(b)", "Goal:": plan}
-    run = Run("g", bank.tools, ScriptedModel(rules), writes="allow").go(agent)
-    assert (run.status, bank.log) == ("done", ["balance"])

@@ -106,7 +106,7 @@ def test_an_item_ticked_off_with_no_tool_result_stays_unverified():
         todos([], ["Pay"], ["Run the tests"]), CHARGE, todos(["Pay", "Run the tests"]), ANSWER
     )
     [unticked] = evidence(run.events).findings
-    assert "the work of post," in run.answer
+    assert run.answer == REPORT
     assert '"Run the tests" is unverified' in unticked.text
 
 

@@ -38,8 +38,8 @@ def python(folder, *words):
 
 
 @each_edition
-def test_they_are_marked_as_they_were(learner, marks):
-    words = ["grade", "learner", "--csv", "marks.csv", "--timeout", "120"]
+def test_they_are_marked_as_they_were(learner, marks, grade_flags):
+    words = ["grade", "learner", "--csv", "marks.csv", "--timeout", "120", *grade_flags]
     printed = python(learner.parent, "-m", "planexec_kit", *words)
     now = {}
     with (learner.parent / "marks.csv").open(encoding="utf-8-sig", newline="") as file:

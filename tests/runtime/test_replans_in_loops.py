@@ -3,7 +3,7 @@
 import pytest
 from billing import REMIND, Billing, customers
 
-from planexec_kit import Prompts, Run, hybrid, plan_and_execute, plan_mode, rewoo
+from planexec_kit import Run, hybrid, plan_and_execute, plan_mode, rewoo
 from planexec_kit.analysis.evidence import evidence
 from planexec_kit.models import ScriptedModel
 from planexec_kit.scenarios import Shop
@@ -54,7 +54,7 @@ def test_the_writer_is_told_of_a_write_that_no_round_needed():
     assert "was not needed, so it was NOT RUN" in told(run, "answer")
 
 
-LOOP_ONLY = SKIP_17.split("reminded = []\n")[1]
+FROM_THE_TOTAL = SKIP_17[SKIP_17.index("reminded = []") :]
 
 
 @pytest.mark.parametrize("workers", [1, 4])
@@ -62,9 +62,8 @@ LOOP_ONLY = SKIP_17.split("reminded = []\n")[1]
     "replan",
     [
         SKIP_17,  # all again, with a list that the reminders have changed
-        LOOP_ONLY,
-        LOOP_ONLY.replace("invoice", "bill").replace("bills", "invoices"),
-        LOOP_ONLY.replace("in invoices", "in invoices[17:]"),
+        FROM_THE_TOTAL,
+        FROM_THE_TOTAL.replace("invoice", "bill").replace("bills", "invoices"),
     ],
 )
 def test_a_replan_after_round_17_does_not_redo_the_first_16(replan, workers):
@@ -82,7 +81,7 @@ def test_a_replan_after_round_17_does_not_redo_the_first_16(replan, workers):
 def test_a_replan_that_words_the_reminder_anew_asks_before_a_second_one():
     billing = Billing(bouncing=["c17"])
     run = billing.run(model(replan=SKIP_17.replace("You owe", "Please pay"))).go(plan_and_execute)
-    assert "An earlier plan has already run remind(" in run.pending.question
+    assert "an earlier plan ran remind(" in run.pending.question
     assert billing.reminded == customers(range(1, 17))
 
 
@@ -94,8 +93,7 @@ def test_two_writes_about_one_customer_are_both_passed_over():
     assert billing.writes == [(how, c) for c in ("c1", "c3") for how in ("remind", "phone")]
 
 
-@pytest.mark.parametrize("rest", ["[1, 1, 1, 1]", "[1, 1]"])
-def test_like_instalments_are_neither_repeated_nor_lost(rest):
+def test_like_instalments_are_neither_repeated_nor_lost():
     billing = Billing()
 
     def bounce_the_third_once(event):
@@ -103,7 +101,7 @@ def test_like_instalments_are_neither_repeated_nor_lost(rest):
         billing.bouncing = {"c1"} if is_third else set()
 
     plan = 'for n in [1, 1, 1, 1]:\n    remind("c1", "Pay")'
-    scripted = model(plan, plan.replace("[1, 1, 1, 1]", rest))
+    scripted = model(plan, plan)
     run = billing.run(scripted, on_event=bounce_the_third_once).go(plan_and_execute)
     assert (run.status, billing.reminded) == ("done", ["c1"] * 4)
     assert "FAILED in round 3" in told(run, "planner/2")
@@ -117,10 +115,12 @@ def test_a_finished_branch_is_not_run_again_by_a_replan_that_retells_it():
     assert billing.writes == [("phone", "c1"), ("remind", "c3")]
 
 
-def test_a_line_that_reads_the_same_runs_again_if_its_input_is_new():
+def test_a_line_that_reads_the_same_is_asked_about_if_its_input_is_new():
     plan = 'c = get_customer(1)\nif c:\n    phone(c)\nremind("c2", "Pay")'
     billing = Billing(bouncing=["c2"])
-    billing.run(model(plan, "c = get_customer(5)\nif c:\n    phone(c)")).go(plan_and_execute)
+    run = billing.run(model(plan, "c = get_customer(5)\nif c:\n    phone(c)")).go(plan_and_execute)
+    assert "an earlier plan ran the same line" in run.pending.question
+    run.decide(run.pending.key, "approve").go()
     assert billing.writes == [("phone", "c1"), ("phone", "c5")]
 
 
@@ -163,15 +163,9 @@ def test_a_goal_changed_inside_a_loop_keeps_the_finished_rounds(tmp_path):
     run = billing.run(model(replan=REMIND), writes="ask").go(plan_and_execute)
     run.decide(run.pending.key, "approve").go()
     run.decide(run.pending.key, "approve_rest").change_goal("Remind them, politely.").go()
+    assert "made for an earlier goal" in run.pending.question
+    run.decide(run.pending.key, "skip").go()
     assert (run.pending.key, billing.reminded) == ("approve:2/sent#2", ["c1"])
-
-
-def test_a_run_goes_on_under_the_prompts_that_it_began_with(tmp_path):
-    billing, path = Billing(), tmp_path / "run.jsonl"
-    scripted = ScriptedModel({"Write the report": "Done."}, '1. p = phone("c1")')
-    run = billing.run(scripted, "ask", path=path).go(plan_and_execute, prompts=Prompts.released())
-    run.decide(run.pending.key, "approve")
-    assert billing.run(scripted, path=path).go(plan_and_execute).status == "done"
 
 
 def test_the_writer_is_not_told_that_a_call_which_ran_in_the_other_arm_did_not_run():

@@ -9,6 +9,7 @@ from till import AGENTS, PLAN, Till, kinds, roles, says, start
 
 from planexec_kit import (
     Limits,
+    Prompts,
     Reply,
     Run,
     Step,
@@ -71,14 +72,17 @@ def test_a_failure_in_a_paused_run_replays(till):
     assert (run.status, till.log) == ("paused", ["flaky"])
 
 
-def test_another_plan_or_request_under_the_same_key_stops_the_run(path, till):
+def test_another_plan_under_the_same_key_stops_the_run(till):
     run = start("execute", till).go(execute, parse_plan('order = find("A-2")'))
     assert (run.status, till.count("find")) == ("stopped", 1)
     assert "different plan" in run.reason
-    start("react", till, path)
-    run = Run.open(path, till.tools[:-1]).go()
-    assert 'different request to the model under "turn1"' in run.reason
-    assert Run.open(path, till.tools).go().status == "done"
+
+
+def test_a_run_resumes_under_other_prompts(path, till):
+    run = start("react", till, path, writes="ask")
+    run.decide(run.pending.key, "approve")
+    till.run(path, roles=AGENTS["react"][3]).go(react, prompts=Prompts(react="Be brief."))
+    assert till.log == ["find A-1", "charge A-1 40", "post A-1"]
 
 
 def test_a_tool_that_changes_its_input_changes_nothing_else():

@@ -84,7 +84,7 @@ def test_a_step_starts_the_moment_its_inputs_exist():
     def slow() -> bool:
         return second_ran.wait(20)
 
-    @tool
+    @tool(writes=False)
     def signal(after: int) -> None:
         second_ran.set()
 

@@ -1,6 +1,7 @@
 import errno
 import json
 import math
+import os
 import shutil
 import zlib
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ from till import AGENTS, GOAL, PLAN, REPORT, Order, Till, roles, start
 from version_1 import agent
 
 from planexec_kit import Reply, Run, execute, parse_plan, plan_and_execute, react, tool
+from planexec_kit.analysis import history
 from planexec_kit.analysis.evidence import evidence
 from planexec_kit.errors import JournalError, UsageError
-from planexec_kit.runtime import history, json_lines
+from planexec_kit.runtime import journal as json_lines
 from planexec_kit.runtime.journal import State
 from planexec_kit.runtime.values import without_keys
 
@@ -50,7 +52,7 @@ def test_a_stopped_version_1_journal_stays_stopped(path, till):
 def test_the_file_is_json_lines_that_start_with_a_version(path, till):
     start("replan", till, path)
     events = [json.loads(line) for line in lines_of(path)]
-    assert list(events[0].items())[:2] == [("format", "planexec-journal"), ("version", 2)]
+    assert list(events[0].items())[:2] == [("format", "planexec-journal"), ("version", 3)]
 
 
 def test_a_write_is_on_the_disk_before_its_tool_runs(path, monkeypatch):
@@ -125,11 +127,11 @@ def test_a_file_saved_again_by_an_editor_still_resumes(path, till, resave):
 
 def test_a_newer_version_is_refused(path, till):
     start("execute", till, path)
-    path.write_bytes(newer := path.read_bytes().replace(b'"version":2', b'"version":3', 1))
-    with pytest.raises(JournalError, match=r"version 3.*Upgrade"):
+    path.write_bytes(newer := path.read_bytes().replace(b'"version":3', b'"version":4', 1))
+    with pytest.raises(JournalError, match=r"version 4.*Upgrade"):
         till.run(path)
     assert path.read_bytes() == newer
-    path.write_bytes(newer.replace(b'"version":3', b'"version":"1"', 1))
+    path.write_bytes(newer.replace(b'"version":4', b'"version":"1"', 1))
     with pytest.raises(JournalError, match="damaged at line 1"):
         till.run(path)
 
@@ -261,11 +263,11 @@ def test_a_write_whose_result_cannot_be_stored_is_in_doubt():
 @pytest.mark.parametrize(
     ("value", "annotation", "expected"),
     [
-        ((1, 2), None, [1, 2]),
+        ((1, 2), None, (1, 2)),
         ((1, 2), tuple[int, int], (1, 2)),
-        ({1: "a"}, None, {"1": "a"}),
+        ({1: "a"}, None, {1: "a"}),
         ({1: "a"}, dict[int, str], {1: "a"}),
-        (b"ab", None, "ab"),
+        (b"ab", None, b"ab"),
         (b"ab", bytes, b"ab"),
         (Point(1.5), None, {"x": 1.5}),
         (Point(1.5), Point, Point(1.5)),
@@ -350,3 +352,19 @@ def test_a_key_is_hidden_and_a_placeholder_is_not(monkeypatch, key, text, expect
 def test_a_malformed_reply_does_not_damage_the_file(path, till, reply):
     till.run(path, model=lambda _: reply).go(react)
     assert Run.open(path).status == "failed"
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs file modes")
+def test_a_journal_is_its_owners_alone(path, till):
+    start("execute", till, path)
+    assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_large_results_that_differ_only_in_their_types_stay_apart(path):
+    @tool
+    def numbers(as_tuple: bool):
+        return (tuple if as_tuple else list)(range(400))
+
+    plan = parse_plan("a = numbers(True)\nb = numbers(False)\nc = numbers(True)")
+    Run("g", [numbers], path=path).go(execute, plan)
+    assert list(map(type, Run.open(path, [numbers]).context.values())) == [tuple, list, tuple]

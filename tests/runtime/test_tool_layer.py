@@ -16,6 +16,7 @@ from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.signals import GoalChanged
+from planexec_kit.views import run_page
 
 
 @pytest.mark.parametrize("name", AGENTS)
@@ -148,7 +149,7 @@ def test_a_model_cannot_repeat_a_rejected_doubt_unasked():
     till = Till(while_charging=lost)
     run = till.run(roles=roles(moves=[CHARGE])).go(react)
     run.decide(run.pending.key, "reject").go()
-    assert "may have taken effect" in run.pending.question
+    assert "may have been made already" in run.pending.question
     assert till.count("charge") == 1
 
 
@@ -242,15 +243,14 @@ def test_a_missing_fact_comes_back_to_the_tool_after_a_restart(path, till):
         (lambda: tool(writes=True, retries=1)(lost), "twice"),
         (lambda: tool(timeout=0)(lost), "timeout above 0"),
         (lambda: Run("g", [lost]), "@tool"),
-        (lambda: Run("g", [], writes="yes"), '"ask", "allow" or "deny"'),
+        (lambda: Run("g", [], writes="yes"), "ask, allow, deny"),
         (lambda: Run("g", [], permissions={"pay": "allow"}), "pay"),
-        (lambda: Run("g", [], roles={"boss": lost}), "no role"),
+        (lambda: Run("g", [], roles={"boss": lost}), "A role is one of"),
         (lambda: Run("g", [], "some-model"), "not a name"),
         (lambda: Run("g", [], limits={"steps": 1}), "Limits"),
         (lambda: Run("g", tool(lost)), "as a list"),
-        (lambda: Run("g", []).go(lambda run: run.ask("k", [], role="critic")), "no role"),
+        (lambda: Run("g", []).go(lambda run: run.ask("k", [], role="critic")), "A role is one of"),
         (lambda: Run("g", []).go(lambda run: run.ask("k", "hi")), "messages as a list"),
-        (lambda: Run("g", []).go(one_key_twice), "is taken"),
         (lambda: Run("g", []).go(), "has not started"),
         (lambda: Run("g", []).go(parse_plan(PLAN)), "agent first"),
         (lambda: Run("g", []).go(execute, PLAN), "parse_plan"),
@@ -280,13 +280,6 @@ def test_an_iterable_result_is_whole_for_every_step_that_uses_it(annotation):
     assert run.context == {"numbers": [1, 2, 3], "first": 6, "second": 6}
 
 
-def test_an_iterable_inside_another_type_is_refused():
-    def groups() -> dict[str, Iterable[int]]: ...
-
-    with pytest.raises(UsageError, match="Write list in place of an Iterable"):
-        tool(groups)
-
-
 def test_a_call_that_needs_no_approval_is_never_put_into_words(monkeypatch):
     @tool
     def length(text: str) -> int:
@@ -312,7 +305,7 @@ def test_a_doubt_settled_with_no_result_asks_for_one_when_a_step_needs_it(path, 
     till = Till(while_charging=lost)
     plan = parse_plan('paid = charge("A-1", 40)\nsent = post(f"Receipt {paid}")')
     run = till.run(path).go(execute, plan).decide("doubt:1/paid:1", "done").go()
-    assert run.pending.question == 'What did charge("A-1", 40) return? Step "sent" needs it.'
+    assert run.pending.question == 'What did charge("A-1", 40) return? A later line needs it.'
     with pytest.raises(UsageError, match="cannot be stored as str"):
         run.decide(run.pending.key, ["R-7"])
     run.decide(run.pending.key, answer)
@@ -368,7 +361,7 @@ def test_a_secret_in_a_result_fails_the_step(annotation):
         return {"token": SecretStr("hunter2")}
 
     run = Run("g", [log_in]).go(execute, parse_plan("session = log_in()"))
-    assert (run.status, "secret" in run.reason, "hunter2" in str(run.events)) == (
+    assert (run.status, "SecretStr" in run.reason, "hunter2" in str(run.events)) == (
         "failed",
         True,
         False,
@@ -378,3 +371,76 @@ def test_a_secret_in_a_result_fails_the_step(annotation):
 def test_a_key_may_have_any_number_of_slashes(till):
     run = till.run().go(lambda run: run.call("a/b/n", Step("n", "stock", ["A-1"]), {}))
     assert run.context == {"n": 7}
+
+
+def test_a_key_that_is_taken_stops_the_run():
+    run = Run("g", Till().tools).go(one_key_twice)
+    assert (run.status, "different record" in run.reason) == ("stopped", True)
+
+
+def test_an_iterable_inside_another_type_can_be_read_twice():
+    @tool
+    def groups() -> dict[str, Iterable[int]]:
+        return {"a": iter([1, 2])}
+
+    plan = parse_plan("g = groups()\nreport(sum(g.a), sum(g.a))")
+    assert Run("g", [groups]).go(execute, plan).answer == [3, 3]
+
+
+@pytest.mark.parametrize("acts", [True, False])
+def test_a_write_that_timed_out_is_not_started_while_it_still_runs(acts):
+    started, paid, may_end = [], [], threading.Event()
+
+    @tool(writes=True, timeout=0.05)
+    def pay(amount: int) -> str:
+        started.append(threading.current_thread())
+        if len(started) == 1 and may_end.wait(30) and not acts:
+            raise ToolError("The bank said no.")
+        paid.append(amount)
+        return f"slip {len(started)}"
+
+    run = Run("g", [pay], writes="allow").go(execute, parse_plan("pay(5)"))
+    run.decide(run.pending.key, "approve").go()  # the person saw nothing paid
+    assert (run.status, "still running" in run.reason, len(started)) == ("paused", True, 1)
+    may_end.set()
+    started[0].join()
+    pay.timeout = None
+    assert (run.go().answer, paid) == ("slip 1" if acts else "slip 2", [5])
+
+
+def test_no_key_reaches_a_prompt_a_journal_or_a_page(path, monkeypatch):
+    monkeypatch.setenv("PLANEXEC_API_KEY", "sk-made-up-kit-key")
+    told = []
+
+    @tool
+    def settings() -> dict:
+        return {"key": "sk-made-up-kit-key"}
+
+    @tool(writes=True)
+    def upload(text: str, token: str = "sk-made-up-default") -> str:
+        return "ok" if token == "sk-made-up-default" else "wrong"
+
+    def model(messages):
+        told.append(messages)
+        return "s = settings()\nsent = upload(s.key)"
+
+    run = Run("g", [settings, upload], model, path).go(plan_and_execute)
+    assert run.decide(run.pending.key, "approve").go().context["sent"] == "ok"
+    assert "sk-made-up" not in f"{told} {path.read_text('utf-8')} {run_page(run)}"
+
+
+def test_a_person_may_skip_a_write_and_the_plan_goes_on():
+    till = Till()
+    run = start("execute", till, writes="ask")
+    run.decide("approve:1/paid", "skip").go().decide("approve:1/sent", "approve").go()
+    assert (run.status, till.log, "paid" in run.context) == (
+        "done",
+        ["find A-1", "post A-1"],
+        False,
+    )
+
+
+def test_a_write_of_another_agent_in_the_same_journal_makes_the_next_a_question():
+    till = Till()
+    run = till.run(roles=roles(moves=[CHARGE, ANSWER])).go(execute, parse_plan(PLAN)).go(react)
+    assert ("may have been made already" in run.pending.question, till.count("charge")) == (True, 1)
