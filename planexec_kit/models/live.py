@@ -3,10 +3,13 @@
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any
+
+from pydantic_core import from_json
 
 from planexec_kit.errors import ModelError
 from planexec_kit.models import responses
@@ -19,9 +22,7 @@ if TYPE_CHECKING:
     from openai import OpenAI
 
 DEFAULT_MAX_TOKENS = 16_384  # A reasoning model's hidden thinking counts towards it.
-ADDRESS_HINT = "Check PLANEXEC_BASE_URL, which usually ends in /v1."
 NONE_IN_BROWSER = "The browser edition has no live model: install the kit (see docs/installing.md)."
-FIRST_WAIT = 0.5  # seconds before a retry; it doubles each time
 
 
 class LiveModel:
@@ -59,11 +60,16 @@ class LiveModel:
         return cls(name) if name else None
 
     def __call__(self, messages: list[Message], tools: Sequence[dict[str, Any]] = ()) -> Reply:
-        # Anthropic and Gemini refuse an empty text beside tool calls.
-        sent = [m | {"content": m["content"] or None} if "tool_calls" in m else m for m in messages]
-        request = {"messages": sent} | ({"tools": tools} if tools else {})
+        request = {"messages": list(map(_as_sent, messages))} | ({"tools": tools} if tools else {})
+        started = time.perf_counter()
         reply, self.settings = self._ask(request, self._client)
-        return reply
+        return replace(
+            reply,
+            text=self.server.hide_key(reply.text),
+            tool_calls=json.loads(self.server.hide_key(json.dumps(reply.tool_calls))) or (),
+            seconds=round(time.perf_counter() - started, 3),
+            model=self.name,
+        )
 
     def check(self) -> None:
         """Raise ModelError unless the model answers a short request, sent as the real ones are.
@@ -86,21 +92,17 @@ class LiveModel:
 
     def _ask(self, request: dict[str, Any], client: "OpenAI") -> tuple[Reply, Settings]:
         """The reply, and the settings that the server accepted."""
-        settings, retries = self.settings, 0
+        settings = self.settings
         while True:
-            started = time.perf_counter()
             status, body = self._post({"model": self.name, **request, **settings}, client)
-            if status == 200:
-                if not (failure := responses.failure_in(body)):
-                    return self._reply(body, time.perf_counter() - started), settings
-                status, body = failure
-                if (status == 429 or status >= 500) and retries < client.max_retries:
-                    time.sleep(FIRST_WAIT * 2**retries)  # The SDK retries only by the real status.
-                    retries += 1
-                    continue
-            if (others := responses.give_way(settings, status, body)) is None:
+            if status == 200 and (reply := responses.read_reply(body)):
+                return reply, settings
+            if "reasoning_content" in body and (filled := _with_thinking(request)) != request:
+                request = filled
+            elif (others := responses.give_way(settings, status, body)) is not None:
+                settings = others
+            else:
                 raise ModelError(self._explain(status, body))
-            settings = others
 
     def _post(self, request: dict[str, Any], client: "OpenAI") -> tuple[int, str]:
         import openai
@@ -110,77 +112,52 @@ class LiveModel:
         except openai.APIStatusError as error:
             return error.status_code, error.response.text
         except openai.APITimeoutError:
-            problem = (
-                f"The model server at {self.server} did not answer in time. Check that it is "
-                "running and reachable, or choose a smaller model, then run again."
-            )
+            problem = "did not answer in time. Check that it is running"
         except (openai.OpenAIError, UnicodeError) as error:
-            problem = (
-                f"Could not reach the model server at {self.server}"
-                f"{self._quote(str(error.__cause__ or error))}. Start it, or check "
-                "PLANEXEC_BASE_URL, then run again."
-            )
+            cause = self.server.quote(str(error.__cause__ or error))
+            problem = f"could not be reached{cause}. Start it, or check PLANEXEC_BASE_URL"
         # Raised outside `except`, so that the SDK's error, which holds the key, is not chained.
-        raise ModelError(problem)
-
-    def _reply(self, body: str, seconds: float) -> Reply:
-        reply = responses.read_reply(body)
-        if reply is None:
-            raise ModelError(
-                f"The server at {self.server} answered, but not with a chat reply"
-                f"{self._quote(body)}. {ADDRESS_HINT}"
-            )
-        return replace(
-            reply,
-            text=self.server.hide_key(reply.text),
-            tool_calls=json.loads(self.server.hide_key(json.dumps(reply.tool_calls))) or (),
-            seconds=round(seconds, 3),
-            model=self.name,
-        )
+        raise ModelError(f"The model server at {self.server} {problem}, then run again.")
 
     def _explain(self, status: int, body: str) -> str:
-        """What a refusal means, and what to do about it."""
-        server, said = f"The model server at {self.server}", self._quote(body)
-        if responses.is_wrong_key(status, body):  # Not quoted: providers echo part of the key.
-            return f"{server} refused the API key, or needs one. Check PLANEXEC_API_KEY."
-        if status == 403:
-            return f"{server} denied access{said}. Check PLANEXEC_API_KEY and what it may use."
-        if responses.is_unknown_model(status, body):
-            return f'{server} has no model "{self.name}". Check PLANEXEC_MODEL.{self._on_offer()}'
-        if status in (404, 405):
-            return f"{server} has no chat service at this address. {ADDRESS_HINT}"
+        """The server's own words, and which setting to look at if one is known to matter."""
+        what = "answered, but not with a chat reply" if status == 200 else f"gave status {status}"
+        advice = ""
         if responses.is_about_size(status, body):
-            return (
-                f"{server} finds the request too large{said}. Lower PLANEXEC_MAX_TOKENS, or give "
-                "it a longer context or more credit."
-            )
-        if status in (402, 429):
-            return (
-                f"{server} reports a rate limit or no credit{said}. Wait or top up, and run again."
-            )
-        if status >= 500:
-            return f"{server} failed with status {status}{said}. Run again when it has recovered."
-        if status == 200:
-            return f"{server} reports an error{said}."
-        return f"{server} refused the request with status {status}{said}."
+            advice = "Lower PLANEXEC_MAX_TOKENS, or give it a longer context or more credit."
+        elif status in (401, 403) or "API key" in body:
+            advice = "Check PLANEXEC_API_KEY."
+        elif status == 404 and "model" in body.lower():
+            advice = "Check PLANEXEC_MODEL."
+        elif status in (200, 404, 405) and not responses.error_in(body):
+            advice = "Check PLANEXEC_BASE_URL, which usually ends in /v1."
+        said = self.server.quote(responses.error_text(body))
+        return f"The model server at {self.server} {what}{said}. {advice}".strip()
 
-    def _on_offer(self) -> str:
-        """A sentence that names some of the server's models, if it will tell."""
-        import openai
 
-        models = self._client.with_options(max_retries=0, timeout=5).models
-        try:
-            listed = json.loads(models.with_raw_response.list().text)["data"]
-            names = ", ".join(sorted(model["id"] for model in listed)[:8])
-        except (openai.OpenAIError, ValueError, LookupError, TypeError):
-            return ""
-        return f" It has others{self._quote(names)}." if names else ""
+def _as_sent(message: Message) -> Message:
+    """A turn with tool calls in the form that servers take back."""
+    if not message.get("tool_calls"):
+        return message
+    calls = [call | {"function": _readable(call["function"])} for call in message["tool_calls"]]
+    thinking = {name: calls[0].pop(name) for name in responses.THINKING if name in calls[0]}
+    # Anthropic and Gemini refuse an empty text beside tool calls.
+    return message | thinking | {"content": message["content"] or None, "tool_calls": calls}
 
-    def _quote(self, body: str) -> str:
-        """The server's own words in brackets: one short, printable line with no key in it."""
-        words = self.server.hide_key(responses.error_text(body), shortest=4)
-        line = " ".join("".join(c if c.isprintable() else " " for c in words[:240]).split())
-        return f" ({line.rstrip('.')})" if line else ""
+
+def _readable(function: dict[str, Any]) -> dict[str, Any]:
+    """A server refuses a whole conversation if one call's arguments are no JSON object."""
+    with suppress(*responses.UNREADABLE):
+        if isinstance(from_json(function["arguments"], allow_inf_nan=False), dict):
+            return function
+    return function | {"arguments": "{}"}
+
+
+def _with_thinking(request: dict[str, Any]) -> dict[str, Any]:
+    """For a server that wants the field on each of the model's turns, even those with no call."""
+    blank = {"reasoning_content": ""}
+    turns = [blank | m if m["role"] == "assistant" else m for m in request["messages"]]
+    return request | {"messages": turns}
 
 
 def _max_tokens_from_env() -> int:

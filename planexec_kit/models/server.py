@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from planexec_kit.errors import ModelError
+from planexec_kit.models.responses import guide_retries
 from planexec_kit.runtime.redaction import hide
 
 if TYPE_CHECKING:
@@ -66,8 +67,10 @@ class Server:
             default_query=dict(parse_qsl(url.query)),
             timeout=openai.Timeout(timeout, connect=min(timeout, 5)),
             max_retries=retries,
-            # An office proxy cannot reach a server on the learner's own machine.
-            http_client=openai.DefaultHttpxClient(trust_env=url.hostname not in LOOPBACK),
+            http_client=openai.DefaultHttpxClient(
+                trust_env=url.hostname not in LOOPBACK,  # An office proxy cannot reach loopback.
+                event_hooks={"response": [guide_retries]},
+            ),
         )
 
     def _check_openai_is_meant(self) -> None:
@@ -83,17 +86,34 @@ class Server:
                 "http://localhost:11434/v1), or PLANEXEC_API_KEY to use OpenAI."
             )
 
-    def hide_key(self, text: str, shortest: int = SHORTEST_REAL_KEY) -> str:
+    def hide_key(self, text: str) -> str:
         """The text without the key, nor any password or token that the address holds."""
-        url = urlsplit(self._url)
-        given = [self._key, unquote(url.password or url.username or "")]
-        given += [value for name, value in parse_qsl(url.query) if "version" not in name]
-        return hide(text, given, "[key]", shortest)
+        return hide(text, [self._key, *secrets_in(self._url)], "[key]", SHORTEST_REAL_KEY)
+
+    def quote(self, words: str) -> str:
+        """The server's own words in brackets, if it gave any."""
+        line = quote(words, self._url, [self._key])
+        return f" ({line})" if line else ""
 
     def __repr__(self) -> str:
         """Scheme, host and port only, since some gateways take their key in the path."""
         url = urlsplit(self._url)
         return f"{url.scheme}://{url.netloc.rpartition('@')[2]}"
+
+
+def secrets_in(address: str) -> list[str]:
+    url = urlsplit(address)
+    tokens = [value for name, value in parse_qsl(url.query) if "version" not in name]
+    return [unquote(url.password or url.username or ""), *tokens]
+
+
+def quote(words: str, address: str, keys: list[str]) -> str:
+    """A server's words as one short, printable line. Some echo a key in part, or masked."""
+    keys = [*keys, *secrets_in(address), *re.findall(r"[^/]{16,}", urlsplit(address).path)]
+    pieces = ["***", *(key[at : at + 10] for key in keys for at in range(len(key) - 9))]
+    words = "".join(c if c.isprintable() else " " for c in hide(words, keys, "[key]", shortest=4))
+    shown = ("[key]" if any(piece in word for piece in pieces) else word for word in words.split())
+    return " ".join(shown)[:400].rstrip(".")
 
 
 def _is_web_address(text: str) -> bool:

@@ -15,6 +15,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
         self.requests, self.headers, self.paths = [], [], []
+        self.reply_headers = {"Retry-After-Ms": "1"}
         self.answer = lambda request: self.says("echo " + request["messages"][-1]["content"])
 
     @staticmethod
@@ -28,9 +29,6 @@ class StandIn(ThreadingHTTPServer):
 
 
 class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.send(200, {"data": [{"id": "tiny:latest"}, {"id": "large"}]})
-
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.requests.append(request)
@@ -44,7 +42,8 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", "text/html" if is_text else "application/json")
         self.send_header("Content-Length", str(len(content)))
-        self.send_header("Retry-After-Ms", "1")
+        for name, value in self.server.reply_headers.items():
+            self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
 

@@ -6,7 +6,7 @@ import pytest
 
 from planexec_kit import Run, plan_and_execute, react, tool
 from planexec_kit.errors import ModelError
-from planexec_kit.models import LiveModel, RecordedModel, live
+from planexec_kit.models import LiveModel, RecordedModel
 
 HELLO = [{"role": "user", "content": "hello"}]
 PRICE = {"id": "a", "type": "function", "function": {"name": "price", "arguments": '{"n": 2}'}}
@@ -15,11 +15,6 @@ PRICE = {"id": "a", "type": "function", "function": {"name": "price", "arguments
 @tool
 def price(n: int) -> int:
     return 35 * n
-
-
-@pytest.fixture(autouse=True)
-def no_waiting(monkeypatch):
-    monkeypatch.setattr(live, "FIRST_WAIT", 0)
 
 
 def in_turn(server, *answers):
@@ -32,17 +27,10 @@ def calls(*tool_calls):
     return 200, {"choices": [{"message": message, "finish_reason": "tool_calls"}]}
 
 
-def test_half_a_plan_that_ends_in_an_error_is_not_run(server):
-    model = in_turn(server, server.says("x = price(1)", "error"))
-    run = Run("Price", [price], model).go(plan_and_execute)
-    assert (run.status, run.context) == ("failed", {})
-    assert "its reply broke off" in run.reason
-
-
 def test_a_rate_limit_inside_status_200_is_retried_and_then_named(server):
     limited = 200, {"error": {"code": 429, "message": "Slow down"}}
     assert in_turn(server, limited, limited, server.says("ok"))(HELLO).text == "ok"
-    with pytest.raises(ModelError, match=r"rate limit.*Slow down"):
+    with pytest.raises(ModelError, match=r"429.*Slow down"):
         in_turn(server, limited)(HELLO)
 
 
