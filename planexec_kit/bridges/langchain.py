@@ -1,10 +1,10 @@
 """A LangChain tool as a function. `tool(...)` comes here when it is given one."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from contextlib import suppress
+from typing import Any, NoReturn, get_args
 
-from langchain_core.tools import BaseTool, ToolException
+from langchain_core.messages import ToolMessage
+from langchain_core.tools import BaseTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from planexec_kit.bridges import json_schema
@@ -17,18 +17,20 @@ def as_function(given: object) -> Function:
     if not isinstance(given, BaseTool):
         raise UsageError(f"This {type(given).__name__} is no tool. Make it one with .as_tool().")
     # A handled error would come back as text, and count as a result.
-    theirs = given.model_copy(update={"handle_tool_error": False, "handle_validation_error": False})
+    theirs = given.model_copy(update={"handle_tool_error": fail, "handle_validation_error": False})
     has_own_async = type(theirs)._arun is not BaseTool._arun
     may_be_async = has_own_async and getattr(theirs, "func", None) is None
 
     async def call_async(arguments: dict[str, Any]) -> Any:
-        with as_tool_error():
-            return await theirs.ainvoke(arguments)
+        return content_of(await theirs.ainvoke(arguments))
 
     def call(**arguments: Any) -> Any:
         try:
-            with as_tool_error():
-                return theirs.invoke(arguments)
+            theirs._parse_input(dict(arguments), None)  # Apart from the call: nothing has happened.
+        except ValueError as error:
+            fail(error)
+        try:
+            return content_of(theirs.invoke(arguments))
         except NotImplementedError:  # as a tool that is only async says
             if not may_be_async:
                 raise
@@ -43,12 +45,15 @@ def as_function(given: object) -> Function:
     return json_schema.as_function(definition, call, result_type(theirs))
 
 
-@contextmanager
-def as_tool_error() -> Iterator[None]:
-    try:
-        yield
-    except ToolException as error:
-        raise ToolError(str(error)) from error
+def fail(cause: object) -> NoReturn:
+    raise ToolError(str(cause))
+
+
+def content_of(result: Any) -> Any:
+    """A tool may wrap its result, or its error, in one message or several."""
+    if isinstance(result, ToolMessage):
+        return result.content if result.status == "success" else fail(result.text)
+    return list(map(content_of, result)) if isinstance(result, list) else result
 
 
 def result_type(theirs: BaseTool) -> Any:
@@ -56,5 +61,6 @@ def result_type(theirs: BaseTool) -> Any:
     function = getattr(theirs, "func", None) or getattr(theirs, "coroutine", None) or theirs._run
     if theirs.response_format == "content":
         with suppress(NameError):
-            return hints_of(function, ()).get("return", Any)
+            hint = hints_of(function, ()).get("return", Any)
+            return Any if ToolMessage in (hint, *get_args(hint)) else hint
     return Any

@@ -1,7 +1,6 @@
 """The tools of an MCP server, through the official SDK."""
 
 import atexit
-import json
 import os
 import threading
 import warnings
@@ -13,9 +12,13 @@ from tempfile import TemporaryFile
 from typing import Any, Self
 from urllib.parse import urlsplit
 
-from planexec_kit.bridges.json_schema import schema_tool
+from pydantic_core import from_json
+
+from planexec_kit.bridges.json_schema import schema_tool, usable_names
 from planexec_kit.errors import UsageError
-from planexec_kit.models.server import LOOPBACK
+from planexec_kit.models.responses import error_text
+from planexec_kit.models.server import LOOPBACK, SHORTEST_REAL_KEY, quote
+from planexec_kit.runtime.redaction import hide
 from planexec_kit.runtime.tools import Tool, ToolError
 
 try:
@@ -25,13 +28,16 @@ try:
     from anyio.from_thread import start_blocking_portal
     from mcp.client.stdio import stdio_client
     from mcp.client.streamable_http import streamable_http_client
+    from mcp_types.methods import validate_server_result
 except ImportError:
     raise UsageError('MCP needs its SDK, 2.4 or later: pip install "mcp>=2.4"') from None
 
 __all__ = ["MCPTools"]
 
-# A gateway's 502 comes as an internal error, and does not say what the server behind it did.
-NO_VERDICT = (types.INTERNAL_ERROR, types.PARSE_ERROR)
+# The refusals that come before a tool is run. After any other, nobody knows what it did.
+NOT_RUN = (types.METHOD_NOT_FOUND, types.INVALID_PARAMS)
+NOT_LET_IN = (401, 403, 404)
+MOST_PAGES = 1_000
 
 
 class MCPTools(list[Tool]):
@@ -56,22 +62,22 @@ class MCPTools(list[Tool]):
         self._connection = Connection(server, env, headers, timeout)
         try:
             offered = self._connection.list_tools()
-            if unknown := sorted(set(read_only or ()) - {each.name for each in offered}):
-                names = ", ".join(each.name for each in offered)
+            if unknown := sorted(set(read_only or ()) - set(offered)):
+                names = ", ".join(offered)
                 raise UsageError(f'{self._connection} has no tool "{unknown[0]}". It has: {names}.')
-            for each in offered:
+            for name, usable in usable_names(offered).items():
                 try:
-                    self.append(self._tool(each, read_only))
+                    self.append(self._tool(offered[name], usable, read_only))
                 except UsageError as error:
                     warnings.warn(f"A tool is left out. {error}", stacklevel=2)
         except BaseException:
             self.close()
             raise
 
-    def _tool(self, offered: types.Tool, read_only: Collection[str] | None) -> Tool:
+    def _tool(self, offered: types.Tool, name: str, read_only: Collection[str] | None) -> Tool:
         is_declared = bool(offered.annotations and offered.annotations.read_only_hint)
         reads = is_declared if read_only is None else offered.name in read_only
-        output = offered.output_schema or {"type": "string"}
+        output = offered.output_schema or {}
         # The official SDKs wrap a result that is no object as {"result": ...}.
         is_wrapped = list(output.get("properties", ())) == output.get("required") == ["result"]
         if is_wrapped:
@@ -80,16 +86,15 @@ class MCPTools(list[Tool]):
         def call(**arguments: Any) -> Any:
             result = self._connection.call(offered.name, arguments)
             if result.is_error:
+                words = hide(text_of(result), self._connection.keys, "[key]", SHORTEST_REAL_KEY)
                 # The Python SDK keeps a crash's cause to itself. A write may have acted first.
-                if text_of(result) in ("", f"Error executing tool {offered.name}"):
+                if words in ("", f"Error executing tool {offered.name}"):
                     raise RuntimeError(f"{self._connection} failed, and gave no cause.")
-                raise ToolError(text_of(result))
-            if offered.output_schema is None:
-                return text_of(result)
-            return result.structured_content["result"] if is_wrapped else result.structured_content
+                raise ToolError(words)
+            return data_of(result)["result"] if is_wrapped else data_of(result)
 
         definition = offered.model_dump(by_alias=True) | {"outputSchema": output}
-        return schema_tool(definition, call, writes=not reads)
+        return schema_tool(definition, call, writes=not reads, name=name)
 
     def close(self) -> None:
         """Disconnect, and end a server that was started here. A later call connects again."""
@@ -102,9 +107,19 @@ class MCPTools(list[Tool]):
         self.close()
 
 
+def data_of(result: types.CallToolResult) -> Any:
+    """Its structured content, or else its text, which many servers use for JSON."""
+    if result.structured_content is not None:
+        return result.structured_content
+    with suppress(ValueError):
+        if isinstance(data := from_json(text_of(result), allow_inf_nan=False), dict | list):
+            return data
+    return text_of(result)
+
+
 def text_of(result: types.CallToolResult) -> str:
-    if not result.content and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
+    if not result.content:
+        return str(result.structured_content or "")
     parts: list[Any] = [getattr(part, "resource", part) for part in result.content]
     return "\n".join(
         part.text if hasattr(part, "text") else f"[{getattr(part, 'uri', part.mime_type)}: no text]"
@@ -128,6 +143,8 @@ class Connection:
             )
         self.server = server if isinstance(server, str) else [os.fspath(word) for word in server]
         self.env, self.headers, self.timeout = dict(env or {}), dict(headers or {}), timeout
+        given = " ".join([*self.env.values(), *self.headers.values()]).split()
+        self.keys = [word for word in given if len(word) >= SHORTEST_REAL_KEY]
         self.folder = Path.cwd()  # so that a later start finds the same files
         self.ask: Callable[..., Any] | None = None
         self.held, self.lock = ExitStack(), threading.RLock()
@@ -138,27 +155,34 @@ class Connection:
             return f"The MCP server at {urlsplit(self.server).netloc.rpartition('@')[2]}"
         return f"The MCP server run by {Path(self.server[0]).name}"
 
-    def list_tools(self) -> list[types.Tool]:
+    def failed(self, what: str, words: object) -> str:
+        address = self.server if isinstance(self.server, str) else ""
+        whole = f"{words} {getattr(words, 'data', None) or ''}"
+        return f"{self} {what}: {quote(whole, address, self.keys)}"
+
+    def list_tools(self) -> dict[str, types.Tool]:
+        pages: dict[str | None, types.ListToolsResult] = {}
+        cursor = None  # of the first page, and also after the last
         try:
-            pages = [self.connected()(mcp.Client.list_tools)]
-            while cursor := pages[-1].next_cursor:
-                pages.append(self.connected()(partial(mcp.Client.list_tools, cursor=cursor)))
-        except (ToolError, mcp.MCPError) as error:
+            while cursor not in pages and len(pages) < MOST_PAGES:
+                pages[cursor] = self.connected()(mcp.Client.list_tools, cursor=cursor)
+                cursor = pages[cursor].next_cursor or None
+        except ToolError as error:
             raise UsageError(str(error)) from None
-        return [offered for page in pages for offered in page.tools]
+        except (mcp.MCPError, ValueError) as error:
+            raise UsageError(self.failed("listed no tools", error)) from None
+        return {offered.name: offered for page in pages.values() for offered in page.tools}
 
     def call(self, name: str, arguments: dict[str, Any]) -> types.CallToolResult:
         ask = self.connected()
         try:
             result: types.CallToolResult = ask(mcp.Client.call_tool, name, arguments)
-        except mcp.RequestTimeoutError:
-            raise TimeoutError(f"{self} gave no answer within {self.timeout:g} s.") from None
         except mcp.MCPError as error:
             if isinstance(error, mcp.ConnectionClosedError | mcp.SessionNotFoundError):
                 self.close(only=ask)
-            if isinstance(error, mcp.ConnectionClosedError) or error.code in NO_VERDICT:
-                raise ConnectionError(f"{self} gave no result: {error}") from None
-            raise ToolError(f"{self} refused the call: {error}") from None
+            if isinstance(error, mcp.SessionNotFoundError) or error.code in NOT_RUN:
+                raise ToolError(self.failed("refused the call", error)) from None
+            raise ConnectionError(self.failed("gave no result", error)) from None
         return result
 
     def connected(self) -> Callable[..., Any]:
@@ -173,9 +197,9 @@ class Connection:
                     )
                 except Exception as error:
                     log.seek(0)
-                    cause = log.read().strip().rpartition("\n")[2] or first_cause(error)
-                    raise ToolError(f"{self} could not be reached: {cause[:300]}") from None
-                self.ask = lambda method, *args: portal.call(method, client, *args)
+                    cause = " ".join([first_cause(error), *log.read().strip().splitlines()[-1:]])
+                    raise ToolError(self.failed("could not be used", cause)) from None
+                self.ask = lambda method, *a, **k: portal.call(partial(method, client, *a, **k))
                 self.held = opening.pop_all()
                 atexit.register(self.close)
             return self.ask
@@ -185,7 +209,7 @@ class Connection:
         async with AsyncExitStack() as stack:
             if isinstance(self.server, str):
                 is_remote = urlsplit(self.server).hostname not in LOOPBACK  # a proxy may serve it
-                web = httpx2.AsyncClient(headers=self.headers, timeout=None, trust_env=is_remote)
+                web = WebClient(headers=self.headers, timeout=None, trust_env=is_remote)
                 await stack.enter_async_context(web)
                 transport = streamable_http_client(
                     self.server, http_client=web, keep_open_on_network_error=True
@@ -196,7 +220,12 @@ class Connection:
                     command=command, args=args, env=self.env, cwd=self.folder
                 )
                 transport = stdio_client(process, errlog=log)
-            client = mcp.Client(transport, read_timeout_seconds=self.timeout)
+            client = mcp.Client(
+                transport,
+                read_timeout_seconds=self.timeout,
+                middleware=[without_faulty_tools],
+                validate_tool_results=False,  # A run does that, and the SDK refuses valid ones.
+            )
             yield await stack.enter_async_context(client)
 
     def close(self, only: object = None) -> None:
@@ -205,6 +234,36 @@ class Connection:
                 self.ask = None
                 atexit.unregister(self.close)
                 self.held.close()
+
+
+class WebClient(httpx2.AsyncClient):
+    """The SDK drops an HTTP error's status and words, so hand it them as an MCP error."""
+
+    async def send(self, request: httpx2.Request, **options: Any) -> httpx2.Response:
+        response = await super().send(request, **options)
+        is_refused = (status := response.status_code) in NOT_LET_IN
+        if not response.is_error or (b'"jsonrpc"' in await response.aread() and not is_refused):
+            return response
+        code = types.METHOD_NOT_FOUND if is_refused else types.INTERNAL_ERROR
+        error = {"code": code, "message": f"status {status}, {error_text(response.text)}"}
+        body = {"jsonrpc": "2.0", "id": None, "error": error}
+        return httpx2.Response(status, json=body, request=request)
+
+
+async def without_faulty_tools(message: Any, send: Callable[[Any], Any]) -> Any:
+    """The SDK refuses a whole list for one tool that breaks the protocol."""
+    result = await send(message)
+    if message.method == "tools/list":
+        offered, result["tools"] = result.get("tools") or [], []
+        for each in offered:
+            try:
+                each["inputSchema"] = {"type": "object"} | (each.get("inputSchema") or {})
+                alone = result | {"tools": [each]}
+                validate_server_result(message.method, message.context.protocol_version, alone)
+                result["tools"].append(each)
+            except (ValueError, TypeError, AttributeError):
+                warnings.warn(f"A tool is left out. MCP forbids {each!r:.200}", stacklevel=1)
+    return result
 
 
 def first_cause(error: BaseException) -> str:

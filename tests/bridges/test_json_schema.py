@@ -1,9 +1,11 @@
 """Tools from a JSON schema."""
 
+from datetime import date
+
 import jsonschema
 import pytest
 
-from planexec_kit import Run, check_plan, execute, parse_plan
+from planexec_kit import Run, check_plan, execute, parse_plan, tool
 from planexec_kit.bridges.json_schema import schema_tool
 from planexec_kit.errors import UsageError
 
@@ -30,7 +32,7 @@ def test_the_listing_says_what_the_schema_does(word):
     assert made.listing() == (
         "echo(unit: 'C' | 'F', days: int (at most 7) = 1) -> Any  # unit: Of temperature"
     )
-    assert answer('echo("C")', made) == {"unit": "C", "days": 1}
+    assert answer('echo("C")', made) == {"unit": "C"}
 
 
 TREE = {"type": "object", "properties": {"n": {"type": "integer"}, "kid": {"$ref": "#/$defs/T"}}}
@@ -84,3 +86,42 @@ def test_titled_choices_are_listed_and_a_faulty_default_is_not_sent():
     made = echo({"v": {"type": "string", "oneOf": [{"const": "a"}, {"const": "b"}], "default": 1}})
     assert "'a' | 'b'" in made.listing()
     assert answer("echo()", made) == {}
+
+
+@pytest.mark.parametrize(
+    ("schema", "right", "wrong"),
+    [
+        ({"type": "string", "pattern": r"^\p{L}+$"}, "Zoë", "R2"),
+        ({"type": "string", "pattern": r"^(?<first>\p{Lu})"}, "Émile", "émile"),
+        ({"type": "array", "items": {"pattern": r"^\p{L}+$"}}, ["Zoë", 1], ["R2"]),
+        ({"type": "number", "multipleOf": 0.01}, 19.99, 19.999),
+        ({"type": "number", "multipleOf": 0.1}, 0.3, 0.35),
+        ({"type": "string", "format": "date"}, "2026-03-01", "tomorrow"),
+        ({"type": "string", "format": "date-time"}, "2026-03-01T09:30", "at noon"),
+        ({"type": "string", "format": "date-time"}, "2026-03-01T09:30:00.000Z", 5),
+    ],
+)
+def test_valid_input_runs_and_invalid_input_fails_before_the_call(schema, right, wrong):
+    made = echo({"v": schema}, ["v"])
+    assert answer(f"echo({right!r})", made) == {"v": right}
+    [problem] = check_plan(parse_plan(f"x = echo({wrong!r})"), [made])
+    assert problem.blocking
+
+
+@pytest.mark.parametrize(
+    "schema", [{"pattern": r"^(?!X)\p{Lu}"}, {"patternProperties": {r"^\p{L}$": {}}}]
+)
+def test_a_pattern_that_cannot_be_read_here_is_left_to_the_tool(schema):
+    for value in ("Zoë", {"é": 1}):
+        assert answer(f"echo({value!r})", echo({"v": schema}, ["v"])) == {"v": value}
+
+
+def test_a_date_is_sent_as_json_has_it():
+    @tool
+    def due() -> date:
+        return date(2026, 3, 1)
+
+    tools = [due, echo({"v": {"type": "string", "format": "date"}}, ["v"])]
+    plan = parse_plan("day = due()\nx = echo(day)")
+    assert not check_plan(plan, tools)
+    assert Run("A goal", tools).go(execute, plan).answer == {"v": "2026-03-01"}

@@ -1,15 +1,17 @@
 """LangChain's tools, as its own docs make them."""
 
 import asyncio
+from datetime import date
 from typing import Annotated, Literal
 
 import pytest
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
 from planexec_kit import Run, execute, parse_plan, tool
 from planexec_kit.errors import UsageError
 
 theirs = pytest.importorskip("langchain_core.tools")
+ToolMessage = pytest.importorskip("langchain_core.messages").ToolMessage
 
 
 class Forecast(BaseModel):
@@ -94,3 +96,58 @@ def test_a_tool_that_needs_something_injected_is_refused():
 
     with pytest.raises(UsageError, match='needs "user" injected'):
         tool(whose)
+
+
+@pytest.mark.parametrize("kind", ["plain", "async", "list"])
+def test_a_message_that_reports_an_error_fails_the_step(kind):
+    tried = []
+
+    def pay(amount: int):
+        """Pay."""
+        tried.append(amount)
+        message = ToolMessage("Declined.", tool_call_id="a", status="error")
+        return [message] if kind == "list" else message
+
+    async def pay_later(amount: int):
+        """Pay."""
+        return pay(amount)
+
+    made = theirs.tool("pay")(pay_later if kind == "async" else pay)
+    run = ran("x = pay(1)\ny = pay(2)", tool(made, writes=True))
+    assert (run.status, tried) == ("failed", [1])
+    assert "Declined." in run.reason
+
+
+def test_a_message_that_reports_success_gives_its_content():
+    @theirs.tool
+    def greet() -> ToolMessage:
+        """Greet."""
+        return ToolMessage("Hello.", tool_call_id="a")
+
+    assert ran("x = greet()", tool(greet)).answer == "Hello."
+
+
+def a_weekday(day):
+    if day.weekday() > 4:
+        raise ValueError("We are closed at weekends.")
+    return day
+
+
+@theirs.tool
+def book(day: Annotated[date, AfterValidator(a_weekday)]) -> str:
+    """Book a day."""
+    return f"{day:%A}"
+
+
+def test_a_date_can_be_given():
+    @tool
+    def due() -> date:
+        return date(2026, 3, 2)
+
+    run = Run("A goal", [due, tool(book, writes=True)], writes="allow")
+    assert run.go(execute, parse_plan("day = due()\nx = book(day)")).answer == "Monday"
+
+
+@pytest.mark.parametrize("day", ["tomorrow", "2026-03-01"])
+def test_input_that_they_refuse_leaves_no_doubt(day):
+    assert ran(f'x = book("{day}")', tool(book, writes=True)).status == "failed"

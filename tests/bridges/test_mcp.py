@@ -58,7 +58,7 @@ def test_the_listing_has_the_fields_and_the_allowed_values(office):
     assert [(each.listing().partition("  #")[0], each.writes) for each in tools] == [
         ("list_rooms() -> list[Room(name, seats)]", False),
         ("get_room(name: str) -> Room(name, seats)", False),
-        ("setting(name: str) -> str", False),
+        ("setting(name: str) -> Any", False),
         (
             """call_out(room: str, urgency: 'p3-routine' | 'p1-emergency' = "p3-routine") -> str""",
             True,
@@ -123,7 +123,7 @@ def test_the_user_may_say_what_only_reads_and_what_the_server_is_given(tmp_path,
     ("server", "said"),
     [
         ("python server.py", "or a command"),
-        (["no-such-program-at-all"], "could not be reached"),
+        (["no-such-program-at-all"], "could not be used: .*no-such-program"),
         ([sys.executable, "-c", "import no_such_module"], "No module named 'no_such_module'"),
     ],
 )
