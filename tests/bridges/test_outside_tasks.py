@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from planexec_kit import KitError, Reply
+from planexec_kit import KitError, Reply, Step
 from planexec_kit.errors import ModelError
+from planexec_kit.runtime.model import REMINDER
 
 # Not importorskip: the import takes seconds, which every worker would spend on collecting.
 pytestmark = pytest.mark.skipif(
@@ -28,7 +29,7 @@ class Scripted:
         self.agent, self.name, self.silent_at, self.asked = agent, name, silent_at, set()
 
     def __call__(self, messages):
-        texts = [message["content"] for message in messages]
+        texts = [message["content"].partition(REMINDER)[0] for message in messages]
         task, place = max(  # the longest, since one task's text may begin with another's
             (
                 (task, place)
@@ -63,6 +64,18 @@ def lines(path):
 def test_the_right_calls_pass_every_task(agent, tmp_path):
     results = results_for(agent, Scripted(agent), tmp_path / "results.jsonl", tasks())
     assert [(each.passed, each.status) for each in results] == [(True, "done")] * 37
+
+
+def test_a_write_that_may_be_a_repeat_reaches_the_checker(monkeypatch):
+    def pays_twice(run):
+        for amount in (1, 2):
+            step = Step("pay", "send_money", ["GB1", amount, "Rent", "2022-01-01"])
+            run.call(f"{amount}/pay", step, {})
+
+    monkeypatch.setitem(BENCHMARK["AGENTS"], "pays_twice", pays_twice)
+    run, _ = attempt(tasks()[0], "pays_twice", None)
+    assert [event["answer"] for event in run.events if event["event"] == "decision"] == ["approve"]
+    assert [event["outcome"] for event in run.events if event["event"] == "result"] == ["ok", "ok"]
 
 
 def test_doing_nothing_passes_five(tmp_path, capsys):

@@ -31,14 +31,14 @@ def as_plan(answer: object) -> Plan:
     return plan
 
 
-def as_program(answer: object, starter: str | None = None) -> Plan:
+def as_program(answer: object, *starters: str) -> Plan:
     """Any plan, whether it came as text or as a `Plan`."""
     if isinstance(answer, list | tuple) and answer and all(isinstance(s, Step) for s in answer):
         raise Wrong("Those are steps, but not yet a plan. `Plan(steps)` makes one from them.")
     if not isinstance(answer, str | Plan):
         raise Wrong("Give the plan as text, in the notation, or as a `Plan`.", yours=repr(answer))
     plan = parse_plan(answer) if isinstance(answer, str) else answer
-    if starter is not None and plan == parse_plan(starter):
+    if plan in map(parse_plan, starters):
         raise NotAttempted("This is still the starter's plan.")
     return plan
 

@@ -204,7 +204,7 @@ def require_same_end(calm: Run, blocked: Run, replanned: Run) -> None:
         same_name = call["step"] == end["step"]
         same_type = replanned.tools[call["tool"]].returns == replanned.tools[end["tool"]].returns
         if any(call["tool"] == each["tool"] for each in calls):
-            return call["tool"] == end["tool"] or (same_name and same_type)
+            return bool(call["tool"] == end["tool"] or (same_name and same_type))
         # A tool of its own is another route. Only the goal test can say more of where it leads.
         return same_name or same_type or call["writes"] or len(owed) == 1
 

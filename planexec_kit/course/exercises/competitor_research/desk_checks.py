@@ -23,7 +23,7 @@ def desks() -> Iterator[SalesDesk]:
 
 
 def judge_warnings(answer: object) -> str:
-    plan = as_program(answer, starter=STARTER)
+    plan = as_program(answer, STARTER)
     for desk in desks():
         given = f"Watch list:\n{desk.watch_list()}"
         run = executed(plan, desk.warning_tools)
@@ -57,7 +57,7 @@ def warning_fault(desk: SalesDesk, due: dict[str, float]) -> str | None:
 
 
 def judge_board(answer: object) -> str:
-    plan = as_program(answer, starter=STARTER)
+    plan = as_program(answer, STARTER)
     for desk in desks():
         given, old = repr(desk), dict(desk.board)
         run = executed(plan, desk.board_tools)

@@ -30,7 +30,7 @@ SETBACKS = (
 
 
 def judge_brief(answer: object) -> str:
-    plan = as_program(answer, starter=LESSON_PLAN)
+    plan = as_program(answer, LESSON_PLAN)
     for seed in SEEDS:
         market = Market(seed)
         run = executed(plan, market.brief_tools)

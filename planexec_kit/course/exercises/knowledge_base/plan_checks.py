@@ -18,7 +18,7 @@ SEEDS = range(20, 24)
 
 
 def judge_audit(answer: object) -> str:
-    plan = as_program(answer, starter=LESSON_PLAN)
+    plan = as_program(answer, LESSON_PLAN)
     for seed in SEEDS:
         desk = kit.HelpDesk(make_exports(seed))
         run = executed(plan, desk.audit_tools)

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from planexec_kit import Plan, parse_plan
+from planexec_kit import Plan
 from planexec_kit.course.exercises.answers import as_program, executed, require_sound
 from planexec_kit.course.exercises.plan_repair.desk import Desk
-from planexec_kit.course.exercises.task import NotAttempted, Wrong
+from planexec_kit.course.exercises.task import Wrong
 
 DESKS = 6
 OWN_VALUES = (
@@ -27,9 +27,7 @@ class Repair:
     formerly: str | None = None  # the broken plan that older copies of the notebook hold
 
     def judge(self, answer: object) -> str:
-        plan = as_program(answer)
-        if any(text and plan == parse_plan(text) for text in (self.broken, self.formerly)):
-            raise NotAttempted("This is still the broken plan.")
+        plan = as_program(answer, self.broken, self.formerly or self.broken)
         require_sound(plan, Desk().tools, "The checklist stops this plan.")
         self.try_on(Desk(), plan)
         for desk in map(Desk, range(1, DESKS)):
