@@ -62,13 +62,13 @@ def plan_for(goal: str) -> Plan:
     """A plan for the whole goal, as if nothing had been done. A step's id never varies."""
     wishes = read_goal(goal)
     steps = [
-        "room = find_room({city!r}, {guests})",
-        "booking = book_room(room, {day!r}, {guests})",
+        'room = find_room("{city}", {guests})',
+        'booking = book_room(room, "{day}", {guests})',
     ]
     if "talk" in wishes:
-        steps += ["speaker = find_speaker({talk!r})", "talk = hire_speaker(speaker, {day!r})"]
+        steps += ['speaker = find_speaker("{talk}")', 'talk = hire_speaker(speaker, "{day}")']
     if "lunch" in wishes:
-        steps += ["menu = choose_menu({lunch!r})", "lunch = order_lunch(menu, booking)"]
+        steps += ['menu = choose_menu("{lunch}")', "lunch = order_lunch(menu, booking)"]
     orders = ", ".join(["booking", *(wish for wish in ("talk", "lunch") if wish in wishes)])
     return parse_plan("\n".join([*steps, f"summary = summarise([{orders}])"]).format(**wishes))
 
