@@ -94,7 +94,8 @@ class Planner:
                 return Stopped(f"The replanner found no way round. {reason}")
             if is_same and self.blocks.count(self.blocks[-1]) > 1:
                 return NoProgress(f"No progress: the replanner repeats calls that failed. {reason}")
-            return self.adopt(draft, reason)
+            self.adopt(draft, reason)
+            return None
         return Stopped(f"Reached the limit on replans. {reason}")
 
     def replan_after_step(self) -> None:

@@ -114,7 +114,10 @@ class ReactLoop:
             said = self.run.state.records[f"{key}/{step.id}"].get("error", "null")
             outcome = said if is_unknown else self.run.show(step.id, result)
             self.evidence.append(f"{step.id} = {step.call} -> {outcome}")
-            if self.run.state.records[f"{key}/{step.id}"]["writes"] and step.call not in self.succeeded:
+            if (
+                self.run.state.records[f"{key}/{step.id}"]["writes"]
+                and step.call not in self.succeeded
+            ):
                 self.seen.clear()  # the world has moved on, so looking again is no loop
             self.succeeded.add(step.call)
         return step.call, outcome

@@ -91,7 +91,8 @@ def tagged_calls(text: str) -> list[ToolCall]:
     try:
         found = [json.loads(inside) for inside in TAGGED.findall(text)]
         are_calls = all(
-            set(each) <= {"name", "arguments", "id", "type"} and type(each["name"]) is str for each in found
+            set(each) <= {"name", "arguments", "id", "type"} and type(each["name"]) is str
+            for each in found
         )
     except (ValueError, RecursionError, TypeError, KeyError):
         return []

@@ -85,6 +85,8 @@ class Signature:
         bound = dict(zip(self.parameters, args, strict=False))
         if len(args) > len(bound):
             raise TypeError(f"gives {self.name} too many arguments")
+        if len(bound) == len(self.parameters) and not kwargs:
+            return bound
         for name in kwargs:
             if name not in self.parameters:
                 raise TypeError(f'gives {self.name} "{name}", which it does not take')

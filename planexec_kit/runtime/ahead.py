@@ -201,12 +201,13 @@ class Workers:
             steps_left = (run.limits.steps or math.inf) - run.state.spent["steps"]
             if len(self.busy) >= room or len(self.sent) >= steps_left:
                 raise SeenEnough
-        future = self.send(call, call.job(call.tool))
+        future = self.send(call, call.job())
         is_back = future.done() and future.result().outcome == "ok"
         return store(call.tool, future.result().value).value if is_back else LATER
 
     def send(self, call: Call, job: Job) -> Future[Attempt]:
-        assert self.pool and call.tool
+        assert self.pool
+        assert call.tool
         if (name := (call.key, identity(call.request))) not in self.sent:
             self.sent[name] = future = submit(self.pool, job, call.tool)
             self.busy.add(future)

@@ -17,7 +17,6 @@ Status = Literal["new", "running", "done", "paused", "failed", "stopped"]
 SUCCESS = ("ok", "reused")  # the outcomes that have a value
 FROM_PEOPLE = ("decision", "goal", "stop")  # these leave an "end" true
 APPROVE_REST = "approve_rest"  # this write, and the same step's in the later rounds of its loop
-MADE = "It may have been made already"  # how each warning about a write begins
 ROUND = re.compile(r"#(\d+(?:\.\d+)*)")
 INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
 
@@ -57,14 +56,9 @@ def place_of(step: Step, rounds: Sequence[int]) -> str:
 
 def identity(request: Event) -> str:
     """What makes two calls the same call: the tool and its arguments."""
-    arguments = request["call"] if request["args"] is None else request["args"]
+    as_written = request.get("description", request["call"])  # if they did not fit, or it has none
+    arguments = as_written if request["args"] is None else request["args"]
     return canonical([request["tool"], arguments])
-
-
-def exact(request: Event) -> str:
-    """A call with its arguments filled in."""
-    args = (f"{name}={canonical(value)}" for name, value in (request["args"] or {}).items())
-    return f"{request['tool']}({', '.join(args)})"
 
 
 def of_kind(events: Events, kind: str) -> list[Event]:
@@ -179,7 +173,7 @@ class State:
     def begun(self, request: Event) -> None:
         """An approval that is still open for this call is void: it is allowed or refused now."""
         self.requests[request["key"]] = request
-        for key, asked in list(self.open_questions.items()):
+        for key, asked in list(self.open_questions.items()) if self.open_questions else ():
             if asked["kind"] == "approval" and (asked["about"] or {}).get("key") == request["key"]:
                 del self.open_questions[key]
 

@@ -183,7 +183,8 @@ class JournalFile:
                 yield
             finally:
                 if self.writer:
-                    self.writer = self.writer.close()
+                    self.writer.close()
+                    self.writer = None
 
     def append(self, event: Event) -> None:
         """Return only once the event is on the disk."""

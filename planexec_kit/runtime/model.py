@@ -20,7 +20,7 @@ from planexec_kit.runtime.tools import Attempt, Function, Tool
 from planexec_kit.runtime.values import as_data, without_keys
 
 if TYPE_CHECKING:
-    from planexec_kit.runtime.run import Run
+    from planexec_kit.runtime.calls import Call
 
 Message = dict[str, Any]  # {"role": ..., "content": ...}
 ToolCall = dict[str, Any]  # {"id": ..., "function": {"name": ..., "arguments": ...}}
@@ -165,15 +165,16 @@ class ModelTool(Tool):
             f"A model answers {self.name}, so call it in a plan, in a Run with a model."
         )
 
-    def attempt(self, arguments: Mapping[str, Any], run: "Run", key: str, step: str) -> Attempt:
+    def attempt(self, call: "Call") -> Attempt:
         """Ask, and send back a reply that does not fit."""
+        run, key, arguments = call.run, call.key, call.arguments
         given = json.dumps(as_data({**self.defaults, **arguments}), ensure_ascii=False)
         schema = json.dumps(self.result_validator.json_schema(), ensure_ascii=False)
         request = f"Task: {self.docstring}\nSchema: {schema}\nArguments: {given}"
         messages, started = conversation(SYSTEM, *EXAMPLES, request), time.time()
         before = run.state.retries[key] * TRIES  # a step that is tried again needs new replies
         for number in range(1, TRIES + 1):
-            reply = run.ask(f"{key}/ask{before + number}", messages, "executor", step=step)
+            reply = run.ask(f"{key}/ask{before + number}", messages, "executor", step=call.step.id)
             try:
                 return Attempt("ok", self.read(reply), number, started, time.time() - started)
             except ValueError as error:

@@ -18,12 +18,15 @@ from planexec_kit.plans.plan import Context, Plan, Step, names_changed
 from planexec_kit.runtime.ahead import LATER, Ahead, NotKnownYet, SeenEnough, known_value
 from planexec_kit.runtime.bounds import MAX_WORK, Budget
 from planexec_kit.runtime.calls import Call
-from planexec_kit.runtime.events import MADE, Event, Key, exact, identity, place_of
+from planexec_kit.runtime.events import Event, Key, identity, place_of
 from planexec_kit.runtime.interpreter import Rounds, Scope
+from planexec_kit.runtime.tools import Tool
 from planexec_kit.runtime.values import canonical
 
 if TYPE_CHECKING:
     from planexec_kit.runtime.walk import Walk
+
+MADE = "It may have been made already"  # how each warning begins
 
 
 class Made(NamedTuple):
@@ -184,34 +187,53 @@ def owed_by(walk: "Walk") -> set[str]:
 class Writes:
     """Rule 3. The writes that an agent has come to, by their tool and their first argument."""
 
-    def __init__(self) -> None:
-        self.alike: defaultdict[str, list[Event]] = defaultdict(list)
-        self.own: Counter[tuple[str, str]] = Counter()  # of those, what a plan has made or retold
-        self.last: tuple[Event, int] | None = None  # the last one made, with the goal's number
+    def __init__(self, in_journal: Collection[str]) -> None:
+        self.unmet = set(in_journal)  # by key
+        self.alike: defaultdict[str, list[Event]] = defaultdict(list)  # made, or turned down
+        self.own: Counter[tuple[str, str]] = Counter()  # how many of those a plan made or retold
+        self.made: dict[str, Event] = {}  # by identity
+        self.last: Event | None = None
+        self.last_goal = 0
 
-    def add(self, result: Event, first: str, goal: int) -> None:
-        outcome, like = result["outcome"], likeness(result, first)
+    def add(self, result: Event, call: Call) -> None:
+        outcome, like = result["outcome"], likeness(result, call.tool)
+        self.unmet.discard(call.key)
         if outcome in ("ok", "reused", "skipped"):
-            self.own[Key.parse(result["key"]).scope, like] += 1
+            self.own[Key.parse(call.key).scope, like] += 1
         if outcome in ("ok", "skipped", "rejected", "unverified") and "reused" not in result:
             self.alike[like].append(result)
-        self.last = (result, goal) if outcome == "ok" else self.last
+        if outcome == "ok":
+            self.made[identity(result)] = self.last = result
+            self.last_goal = call.run.goal_number
 
-    def twin(self, request: Event, first: str, goal: int) -> Event | None:
+    def twin(self, call: Call) -> Event | None:
         """Rule 2 for a plan of one call, such as a turn of ReAct: the last write, once again."""
-        if not self.last or self.last[1] != goal or identity(self.last[0]) != identity(request):
+        if not self.last or identity(self.last) != identity(call.request):
             return None
-        now, then = Key.parse(request["key"]), Key.parse(self.last[0]["key"])
-        is_first = not self.own[now.scope, likeness(request, first)]  # a second one is meant
-        return self.last[0] if is_first and now.inside == then.inside else None
+        now, then = Key.parse(call.key), Key.parse(self.last["key"])
+        is_same_job = now.inside == then.inside and self.last_goal == call.run.goal_number
+        is_first = not self.own[now.scope, likeness(call.request, call.tool)]  # a second is meant
+        return self.last if is_same_job and is_first else None
 
-    def doubted(self, request: Event, first: str) -> Event | None:
-        """A write of another plan that this one may repeat."""
-        alike = self.alike.get(like := likeness(request, first), [])
-        return alike[-1] if len(alike) > self.own[Key.parse(request["key"]).scope, like] else None
+    def doubt(self, call: Call) -> str:
+        """Why this write may repeat one of another plan."""
+        alike = self.alike.get(like := likeness(call.request, call.tool), [])
+        if len(alike) > self.own[Key.parse(call.key).scope, like]:
+            outcome, earlier = alike[-1]["outcome"], exact(alike[-1])
+            if outcome in ("rejected", "skipped"):
+                return f"{MADE}, or turned down: a person {outcome} {earlier} before."
+            return f"{MADE}: an earlier plan or turn ran {earlier}."
+        if self.unmet - {call.key}:
+            return f"{MADE}: the journal holds a write that this agent did not ask for."
+        return ""
 
 
-def likeness(request: Event, first: str | None = None) -> str:
+def likeness(request: Event, tool: Tool | None = None) -> str:
     """A call's tool and its first argument."""
     args = request["args"] or {}
-    return canonical([request["tool"], args.get(first or next(iter(args), ""))])
+    return canonical([request["tool"], args.get(next(iter(tool.parameters if tool else args), ""))])
+
+
+def exact(request: Event) -> str:
+    args = (f"{name}={canonical(value)}" for name, value in (request["args"] or {}).items())
+    return f"{request['tool']}({', '.join(args)})"

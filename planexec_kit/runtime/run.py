@@ -18,7 +18,7 @@ from typing import Any, Self
 from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.plans.plan import Context, Plan, Step
 from planexec_kit.plans.signature import by_name
-from planexec_kit.runtime import signals, values
+from planexec_kit.runtime import questions, signals, values
 from planexec_kit.runtime.calls import call_alone
 from planexec_kit.runtime.events import (
     INTERRUPTED,
@@ -32,8 +32,9 @@ from planexec_kit.runtime.events import (
 )
 from planexec_kit.runtime.journal import Journal, Listener
 from planexec_kit.runtime.model import ROLES, Message, Model, Reply, as_sent, call_model, overflowed
+from planexec_kit.runtime.questions import Pending, Question
 from planexec_kit.runtime.repeats import Writes
-from planexec_kit.runtime.signals import Diverged, Ended, GoalChanged, Pending, Question
+from planexec_kit.runtime.signals import Diverged, Ended, GoalChanged
 from planexec_kit.runtime.tools import Tool
 
 Agent = Callable[..., Any]  # takes the Run first, and returns the answer
@@ -156,7 +157,7 @@ class Run:
     def _from_the_top(self) -> None:
         """An agent knows only what it has come to, since the rest of the journal is its future."""
         self._at_work, self.reads_only, self.goal_number, self._reached = True, False, 0, 1
-        self.writes_so_far, self.unmet_writes = Writes(), set(self.state.written)
+        self.writes_so_far = Writes(self.state.written)
         self._last_request: tuple[str | None, list[Message], object] = None, [], None
         self._cuts: dict[str, str] = {}  # a result as it was cut -> what the user is told
 
@@ -202,39 +203,8 @@ class Run:
         In a loop, "approve_rest" approves this write and the same step's in the later rounds.
         """
         with self.journal.held(), self.journal.mutex:
-            state = self.state
-            if key not in state.open_questions and key not in state.decisions:
-                why = "no longer applies" if key in state.questions else "was never asked"
-                waiting = ", ".join(f'"{key}"' for key in state.open_questions) or "nothing"
-                raise UsageError(f'"{key}" {why}. Pending: {waiting}.')
-            decision = self._decision_to_store(state.questions[key], answer, result)
-            earlier = state.decisions.get(key) or self.journal.append(
-                "decision", key=key, **decision
-            )
-            if (earlier["answer"], earlier["result"]) != (decision["answer"], decision["result"]):
-                raise UsageError(
-                    f'"{key}" is already decided: {earlier["answer"]!r}. That cannot change.'
-                )
+            questions.decide(self, key, answer, result)
         return self
-
-    def _decision_to_store(self, question: Event, answer: Any, result: Any) -> Event:
-        key, about = question["key"], question["about"] or {}
-        if choices := signals.answers_to(question):
-            require(f'The answer to "{key}"', [answer], choices)
-        if answer is None or answer == "":
-            raise UsageError(f'Give an answer to "{key}", or "reject" if there is none.')
-        if result is not None and (question["kind"], answer) != ("doubt", "done"):
-            raise UsageError('A result goes only with "done", for a write in doubt.')
-        is_a_result = result is not None or ("outcome" in about and answer != "reject")
-        try:
-            tool = self.tools.get(about["tool"]) if is_a_result else None
-            data, types, _ = values.store(tool, answer if result is None else result)
-        except ValueError as error:
-            raise UsageError(f'Cannot record the answer to "{key}". {error}') from None
-        stored = (
-            Event(answer=data, result=None) if result is None else Event(answer=answer, result=data)
-        )
-        return stored | ({"types": types} if types else {})
 
     def change_goal(self, text: str) -> Self:
         """Work to a new goal from the next unrecorded step. Unused approvals are void."""
@@ -325,18 +295,8 @@ class Run:
             and self.state.questions.get(key, {"question": question})["question"] != question
         ):
             raise Diverged(key, "question")
-        decision = self.decision(key, kind, question)
+        decision = questions.ask(self, key, kind, question)
         return values.restore(None, decision["answer"], decision.get("types"))
-
-    def decision(self, key: str, kind: str, question: str, about: Event | None = None) -> Event:
-        if key in self.state.decisions:
-            return self.state.decisions[key]
-        if kind != "doubt":  # what a write did must be settled, whatever the goal is now
-            self.before_new_work()
-        asked = self.state.questions.get(key) or self.journal.append(
-            "question", key=key, kind=kind, question=question, about=about
-        )
-        raise signals.Paused(f"Waiting for a person: {asked['question']}")
 
     def note(self, key: str, kind: str, text: str, **details: Any) -> None:
         """Keep something that the agent worked out, such as its plan, for people to see."""
@@ -365,9 +325,9 @@ class Run:
 
     def reach(self, key: str) -> Event:
         """The record of a call that the agent has now come to."""
-        self._reached = max(self._reached, self.state.positions[key])
-        self.unmet_writes.discard(key)
-        return self.state.records[key]
+        state = self.journal.state
+        self._reached = max(self._reached, state.positions[key])
+        return state.records[key]
 
     def so_far(self) -> Events:
         """The journal up to the last call that the agent has reached. It holds no future."""
@@ -375,13 +335,13 @@ class Run:
 
     def before_new_work(self, *limited: str) -> None:
         """Raise if the user has said stop, the goal has changed, or a named limit is reached."""
-        if self.state.stop_requested:
+        state = self.journal.state
+        if state.stop_requested:
             raise signals.StoppedByUser
-        self.check_goal()
+        if self.goal_number < len(state.goals) - 1:
+            raise GoalChanged
         for name in limited:
-            if (limit := getattr(self.limits, name)) is not None and self.state.spent[
-                name
-            ] >= limit:
+            if (limit := getattr(self.limits, name)) is not None and state.spent[name] >= limit:
                 raise signals.Stopped(f"Reached the limit of {limit:g} {name.replace('_', ' ')}.")
 
     def check_goal(self) -> None:
@@ -403,10 +363,6 @@ class Run:
         if not self._at_work:
             raise UsageError("Start an agent with run.go(agent, ...); do not call it directly.")
         return f"{key}@goal{self.goal_number + 1}" if self.goal_number else key
-
-    def question_key(self, key: str) -> str:
-        """An answer given for an earlier goal does not count, so that question gets a new key."""
-        return self.under_goal(key) if key in self.state.outdated_questions else key
 
     @contextmanager
     def read_only(self) -> Iterator[None]:

@@ -1,12 +1,9 @@
-"""How an agent's work ends early, and what a paused run asks. `Run.go` makes each a status."""
+"""How an agent's work ends early. `Run.go` turns each of these into a status and a reason."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
-from planexec_kit.errors import UsageError
-from planexec_kit.runtime.events import APPROVE_REST, Event, Key, Status
+from planexec_kit.runtime.events import Key, Status
 
 
 class Ended(Exception):
@@ -91,33 +88,3 @@ class GoalChanged(Ended):
 
 def described(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}".removesuffix(": ").rstrip(".")[:2_000] + "."
-
-
-@dataclass(frozen=True)
-class Question:
-    """Its kind is "approval", "doubt", "fact" or "review"."""
-
-    key: str
-    question: str
-    kind: str
-    # For an approval: each parameter that was made from results, with the steps that gave those.
-    sources: Mapping[str, list[str]] = field(default_factory=dict, compare=False, repr=False)
-
-
-class Pending(list[Question]):
-    """The open questions. There is usually one, so the first one's fields are here too."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name not in Question.__dataclass_fields__:
-            raise AttributeError(name)
-        if not self:
-            raise UsageError("Nothing is pending: this run is not waiting for a person.")
-        return getattr(self[0], name)
-
-
-def answers_to(question: Event) -> tuple[str, ...]:
-    """The only answers that a question takes; none if it takes any."""
-    if question["kind"] == "approval":
-        in_a_loop = Key.parse((question["about"] or question)["key"]).rounds
-        return ("approve", "reject", "skip", *([APPROVE_REST] if in_a_loop else []))
-    return ("done", "approve", "reject") if question["kind"] == "doubt" else ()

@@ -28,6 +28,7 @@ from planexec_kit.plans.signature import Signature, foreign_name
 ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
 AS_TEXT = (Decimal, datetime, date, time, timedelta, UUID, Path, bytes)  # what JSON makes text of
 READERS: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kind in AS_TEXT}
+ATOMS = (str, int, bool)  # these need no conversion and no copy
 LARGE = 120  # characters of JSON; a larger argument is recorded by its digest
 KEY_VARIABLES = ("PLANEXEC_API_KEY", "OPENAI_API_KEY")
 SHORTEST_KEY = 8  # local servers take a placeholder such as "ollama", which is no secret
@@ -191,6 +192,8 @@ def arguments_for(
     except TypeError as error:
         raise ValueError(f"It {error}. Call it as {tool.usage}.") from None
     for name, given in arguments.items():
+        if type(given) in ATOMS and type(given) is tool.parameters[name]:
+            continue
         value = plain(given)
         try:
             arguments[name] = tool.validators[name].validate_python(value)
@@ -200,9 +203,8 @@ def arguments_for(
             if fields := ", ".join(fields_of(type(value))):
                 fault += f" Pass one of its fields: {fields}."
         if fault:
-            raise ValueError(
-                f'{tool.name} needs {tool.needs(name, value)} as "{name}", and {fault}'
-            )
+            wanted = tool.needs(name, value)
+            raise ValueError(f'{tool.name} needs {wanted} as "{name}", and {fault}')
     return arguments
 
 
@@ -213,7 +215,9 @@ def stray_key(validator: TypeAdapter[Any], value: Any, written: str) -> str | No
             validator.validate_python(value, extra="forbid")
     except ValidationError as error:
         strays = [key for each in error.errors() if f'"{(key := each["loc"][-1])}":' in written]
-        is_kept = validator.validate_python(value) != validator.validate_python(value, extra="ignore")
+        is_kept = validator.validate_python(value) != validator.validate_python(
+            value, extra="ignore"
+        )
         return f'would ignore "{strays[0]}".' if strays and not is_kept else None
     return None
 
@@ -223,7 +227,7 @@ def recorded_arguments(tool: Signature, arguments: Mapping[str, Any]) -> dict[st
     recorded = {}
     for name, value in arguments.items():
         if name not in tool.defaults or value != tool.defaults[name]:
-            data = as_data(value)
+            data = value if type(value) in ATOMS else as_data(value)
             text = repr(data) if type(data) is int else canonical(data)
             recorded[name] = data if len(text) <= LARGE else {"sha256": digest(text)}
     return recorded

@@ -4,14 +4,14 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Iterator, Sized
 from copy import deepcopy
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from planexec_kit.errors import ToolError
 from planexec_kit.plans.plan import Context, Plan, Step, blocks_of
 from planexec_kit.runtime import values
 from planexec_kit.runtime.ahead import LATER, Workers, look_ahead
 from planexec_kit.runtime.bounds import Budget, TooMuch
-from planexec_kit.runtime.calls import Call, value_of
+from planexec_kit.runtime.calls import Call, error_of, value_of
 from planexec_kit.runtime.events import Event, identity, place_of
 from planexec_kit.runtime.interpreter import Finished, Interpreter, Rounds, Scope, Unknown
 from planexec_kit.runtime.repeats import Made, Names, Retelling
@@ -56,7 +56,8 @@ class Walk(Interpreter):
         self.stuck_in: list[ast.stmt] = []  # that line, and the blocks around it
         self.times: Counter[ast.stmt] = Counter()  # that each line was begun
         self.rounds: dict[ast.stmt, list[Any]] = {}  # of a for: done, in all, and this round's item
-        self.workers, self.delegate = Workers(), leave_open
+        self.workers = Workers()
+        self.delegate: Delegate = leave_open
         # Only for an agent that may replan. See repeats.py.
         self.history: Names | None = None
         self.retelling = Retelling()
@@ -85,11 +86,13 @@ class Walk(Interpreter):
         place = place_of(step, rounds)
         key = f"{self.version}/{place}"
         try:
-            call = Call(self.of, key, step, args, kwargs, plan=self.plan)
-            call.is_ahead = is_ahead
+            call = Call(self.of, key, step, args, kwargs)
+            call.plan, call.is_ahead = self.plan, is_ahead
             twin, doubt = self.retelling.twin(call.request, place)
-            if first_key := self.origins and self.origins.get(step.label):
-                result = self.of.state.records[first_key + place.removeprefix(step.label)]
+            if step.label in self.origins:
+                result = self.of.state.records[
+                    self.origins[step.label] + place.removeprefix(step.label)
+                ]
             elif step.tool is None and (doubt or not twin):
                 self.workers.drop()
                 result = call.close(self.delegate(key, step, self.scope.names))
@@ -98,8 +101,8 @@ class Walk(Interpreter):
                     twin and twin.result, doubt, self.workers.way_to_make(call, self)
                 )
             same = identity(call.request) if self.history else ""
-            self.log[place] = Made(step, key, same, result, self.lines[self.done], self.goal)
-            return self.value_for(self.log[place]) if call.fresh is None else call.fresh
+            self.log[place] = made = Made(step, key, same, result, self.lines[self.done], self.goal)
+            return self.value_for(made) if call.fresh is None else call.fresh
         except ToolError:
             raise
         except Exception as error:
@@ -117,7 +120,7 @@ class Walk(Interpreter):
 
         is_lost_read = outcome == "unverified" and not made.result["writes"]
         if made.step.tool and (outcome in ("error", "invalid") or is_lost_read):
-            failure = ToolError(made.result["error"])
+            failure = ToolError(error_of(made.result))
             vars(failure)["place"] = place
             raise failure
         value = value_of(self.of, made.result, self.of.tools.get(made.step.tool or ""))
@@ -133,7 +136,7 @@ class Walk(Interpreter):
         if isinstance(signal, TooMuch | RecursionError | MemoryError):
             return Stopped(f"At `{head[:80]}`: {signal}")
         if isinstance(error, Escape) and not isinstance(signal, Blocked | Paused):
-            return signal
+            return cast(Exception, signal)
         where = "".join(
             self.round_in_words(line) for line in reversed(around) if line in self.rounds
         )
@@ -151,8 +154,6 @@ class Walk(Interpreter):
     def failed(self, place: str, signal: Exception, where: str) -> None:
         step, (_, mark, rounds) = self.step_at(place), place.partition("#")
         error = " ".join(signal.errors.values()) if isinstance(signal, Blocked) else str(signal)
-        if self.log.get(place) and self.log[place].result["outcome"] == "unverified":
-            error = f"The result is unverified. {self.log[place].result['error']}"
         what = f"{step.call if step.tool else step.description} FAILED{where}"
         self.failures[place] = Failure(step.id + mark + rounds, what, error)
 

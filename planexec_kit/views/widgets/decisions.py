@@ -10,8 +10,8 @@ import ipywidgets
 from planexec_kit.agents.planner import CANNOT_RUN, REVIEW_REQUEST
 from planexec_kit.analysis import history
 from planexec_kit.runtime.events import APPROVE_REST, Event
+from planexec_kit.runtime.questions import Question, answers_to
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.signals import Question, answers_to
 from planexec_kit.views import markup
 from planexec_kit.views.picture import draw, require_run
 from planexec_kit.views.sources import sources_of

@@ -1,0 +1,204 @@
+"""What a run asks of a person, and which answers it takes. An unanswered question is a pause."""
+
+import ast
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+from planexec_kit.errors import UsageError
+from planexec_kit.plans.plan import Plan, Step, inputs_of, names_changed
+from planexec_kit.runtime import values
+from planexec_kit.runtime.events import APPROVE_REST, Event, Key
+from planexec_kit.runtime.signals import Paused
+from planexec_kit.runtime.tools import Tool
+
+if TYPE_CHECKING:
+    from planexec_kit.runtime.calls import Call
+    from planexec_kit.runtime.run import Run
+
+SHOWN_FOR_APPROVAL = 4_000  # characters of each argument
+
+
+@dataclass(frozen=True)
+class Question:
+    """Its kind is "approval", "doubt", "fact" or "review"."""
+
+    key: str
+    question: str
+    kind: str
+    # For an approval: each parameter that was made from results, with the steps that gave those.
+    sources: Mapping[str, list[str]] = field(default_factory=dict, compare=False, repr=False)
+
+
+class Pending(list[Question]):
+    """The open questions. There is usually one, so the first one's fields are here too."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Question.__dataclass_fields__:
+            raise AttributeError(name)
+        if not self:
+            raise UsageError("Nothing is pending: this run is not waiting for a person.")
+        return getattr(self[0], name)
+
+
+def ask(run: "Run", key: str, kind: str, question: str, about: Event | None = None) -> Event:
+    """A person's decision. Until there is one, this raises `Paused`."""
+    if key in run.state.decisions:
+        return run.state.decisions[key]
+    if kind != "doubt":  # what a write did must be settled, whatever the goal is now
+        run.before_new_work()
+    if key not in run.state.questions:
+        run.journal.append("question", key=key, kind=kind, question=question, about=about)
+    raise Paused(f"Waiting for a person: {run.state.questions[key]['question']}")
+
+
+def current(run: "Run", key: str) -> str:
+    """An answer given for an earlier goal does not count, so that question gets a new key."""
+    return run.under_goal(key) if key in run.state.outdated_questions else key
+
+
+def permission(call: "Call", level: str, warning: str) -> str:
+    """Whether to "approve", "reject" or "skip" a call."""
+    run, state = call.run, call.state
+    if level == "allow" and not (warning or state.questions):
+        return "approve"
+    key = first = current(run, f"approve:{call.key}")
+    if level == "allow" and not (warning or key in state.decisions):
+        return "approve"
+    about = call.request | {"relies_on": defaults_digest(call), "warning": warning}
+    rest = state.approved_rounds.get((Key.parse(call.key).scope, Key.parse(call.key).label))
+    if rest and covers(rest, about) and key not in state.decisions:
+        return "approve"
+    for number in count(2):
+        if key not in state.questions or still_stands(run, key, about):
+            break
+        key = current(run, f"{first}:{number}")
+    about["sources"] = sources(call.plan, call.step, call.tool) if call.plan and call.tool else {}
+    question = f"Run {exact_call(call)}?"
+    if warning:
+        question += f' {warning} Answer "approve", "reject", or "skip" to go on without it.'
+    elif call.plan and not call.plan.is_straight:
+        question += "".join(f" {n} is from {' and '.join(s)}." for n, s in about["sources"].items())
+    return str(ask(run, key, "approval", question, about)["answer"])
+
+
+def covers(approved: Event, now: Event) -> bool:
+    """Whether a person who approved one call knew all that there is to know about another."""
+    has_new_warning = now["warning"] not in ("", approved["warning"])
+    return approved["relies_on"] == now["relies_on"] and not has_new_warning
+
+
+def still_stands(run: "Run", key: str, now: Event) -> bool:
+    """An approval covers only the defaults that the tool had then. A no stands in any case."""
+    answer = run.state.decisions.get(key, {}).get("answer")
+    relied_on = run.state.questions[key]["about"].get("relies_on", now["relies_on"])
+    is_live = answer is not None or key in run.state.open_questions
+    return answer in ("reject", "skip") or (is_live and relied_on == now["relies_on"])
+
+
+def defaults_digest(call: "Call") -> str:
+    """Of the defaults that a call relies on. The values may be secrets."""
+    declared = call.tool.defaults if call.tool else {}
+    used = {name: declared[name] for name in declared if name not in call.request["args"]}
+    return values.digest(values.canonical(values.as_data(used)))
+
+
+def exact_call(call: "Call") -> str:
+    shown = {name: values.show(v, SHOWN_FOR_APPROVAL) for name, v in call.arguments.items()}
+    defaults = call.tool.shown_defaults if call.tool else {}
+    shown |= {name: text for name, text in defaults.items() if name not in shown}
+    return f"{call.step.tool}({', '.join(f'{name}={text}' for name, text in shown.items())})"
+
+
+def sources(plan: Plan, step: Step, tool: Tool) -> dict[str, list[str]]:
+    """For each parameter, the earlier steps that its argument may have been made from."""
+    made_from: dict[str, set[str]] = {}
+
+    def of(*nodes: ast.AST) -> set[str]:
+        return set().union(*(made_from.get(name, {name}) for name in plan.needs(*nodes)))
+
+    for line in plan.lines:
+        parts = [part for part in ast.iter_child_nodes(line) if isinstance(part, ast.expr)]
+        steps = plan.steps_in(*parts)
+        made_from |= {each.id: {f"{each.id} = {each.call}"} for each in steps if each is not step}
+        if any(each is step for each in steps):
+            break
+        for name in set().union(*map(names_changed, parts)) - {each.id for each in steps}:
+            made_from[name] = made_from.get(name, set()) | of(*parts) - {name}
+    names = iter(tool.parameters)
+    given = {getattr(node, "arg", None) or next(names): of(node) for node in inputs_of(step.node)}
+    return {name: sorted(given[name]) for name in tool.parameters if given.get(name)}
+
+
+def wait_for_fact(call: "Call", question: str = "") -> None:
+    """Pause if the tool has just asked for a fact, or if its last question is still open."""
+    key = first = current(call.run, f"fact:{call.key}")
+    numbers = count(2)
+    while key in call.state.decisions:
+        key = f"{first}:{next(numbers)}"
+    if question:  # stored even if the goal has changed: it says that the tool did nothing
+        call.run.journal.append(
+            "question", key=key, kind="fact", question=question, about=call.request
+        )
+    if key in call.state.open_questions:
+        ask(call.run, key, "fact", question)
+
+
+def ask_if_it_happened(call: "Call", cause: str = "") -> Event:
+    """About a write in doubt. After a crash, one that is safe to repeat needs no question."""
+    key, state = f"doubt:{call.key}:{call.state.starts[call.key]}", call.state
+    is_undisturbed = call.run.goal_number == len(state.goals) - 1 and key not in state.questions
+    if call.tool and call.tool.idempotent and is_undisturbed and not cause:
+        return {"answer": "approve"}
+    cause = cause.rstrip(".") or "It was begun, but its result was never stored"
+    question = (
+        f"{exact_call(call)} is in doubt. {cause}. Did it take effect? "
+        'Answer "done" if so, "approve" to run it once more, or "reject" to fail the step.'
+    )
+    return ask(call.run, key, "doubt", question, call.request)
+
+
+def ask_what_it_returned(run: "Run", write: Event) -> bool:
+    """Of a write that a person said was "done". Returns whether they know."""
+    key = f"result:{write['key']}"
+    key = key if key in run.state.decisions else current(run, key)
+    question = f"What did {write['call']} return? A later line needs it."
+    return bool(ask(run, key, "fact", question, write)["answer"] != "reject")
+
+
+def answers_to(question: Event) -> tuple[str, ...]:
+    """The only answers that a question takes; none if it takes any."""
+    if question["kind"] == "approval":
+        in_a_loop = Key.parse((question["about"] or question)["key"]).rounds
+        return ("approve", "reject", "skip", *([APPROVE_REST] if in_a_loop else []))
+    return ("done", "approve", "reject") if question["kind"] == "doubt" else ()
+
+
+def decide(run: "Run", key: str, answer: Any, result: Any) -> None:
+    """Record a person's answer. The same one twice does nothing; a different one is an error."""
+    state = run.state
+    if key not in state.open_questions and key not in state.decisions:
+        why = "no longer applies" if key in state.questions else "was never asked"
+        waiting = ", ".join(f'"{key}"' for key in state.open_questions) or "nothing"
+        raise UsageError(f'"{key}" {why}. Pending: {waiting}.')
+    question = state.questions[key]
+    about, choices = question["about"] or {}, answers_to(question)
+    if choices and answer not in choices:
+        raise UsageError(f'Answer "{key}" with one of: {", ".join(choices)}. Got {answer!r}.')
+    if answer is None or answer == "":
+        raise UsageError(f'Give an answer to "{key}", or "reject" if there is none.')
+    if result is not None and (question["kind"], answer) != ("doubt", "done"):
+        raise UsageError('A result goes only with "done", for a write in doubt.')
+    is_a_result = result is not None or ("outcome" in about and answer != "reject")
+    decision, given = {"answer": answer, "result": result}, "answer" if result is None else "result"
+    try:
+        tool = run.tools.get(about["tool"]) if is_a_result else None
+        decision[given], types, _ = values.store(tool, decision[given])
+    except ValueError as error:
+        raise UsageError(f'Cannot record the answer to "{key}". {error}') from None
+    if key not in state.decisions:
+        run.journal.append("decision", key=key, **decision, **{"types": types} if types else {})
+    elif any(state.decisions[key][name] != decision[name] for name in decision):
+        earlier = state.decisions[key]["answer"]
+        raise UsageError(f'"{key}" is already decided: {earlier!r}. That cannot change.')
