@@ -35,7 +35,7 @@ def named(module: Any, names: str) -> dict[str, Any]:
 
 
 MODULES = {
-    "collections": named(collections, "Counter defaultdict"),
+    "collections": named(collections, "Counter OrderedDict defaultdict"),
     "datetime": named(datetime, "date datetime time timedelta timezone"),
     "decimal": named(decimal, "Decimal ROUND_DOWN ROUND_HALF_EVEN ROUND_HALF_UP ROUND_UP"),
     "json": named(json, "dumps loads"),
@@ -44,8 +44,8 @@ MODULES = {
 }
 FUNCTIONS = named(
     builtins,
-    "abs all any bool dict divmod enumerate filter float format int isinstance iter len list map "
-    "max min next range repr reversed round set sorted str sum tuple zip "
+    "abs all any bool chr dict divmod enumerate filter float format int isinstance iter len list "
+    "map max min next ord range repr reversed round set sorted str sum tuple zip "
     "ArithmeticError AssertionError AttributeError Exception IndexError KeyError LookupError "
     "RuntimeError StopIteration TypeError ValueError ZeroDivisionError",
 ) | {"ToolError": ToolError, "Decimal": decimal.Decimal}
@@ -73,9 +73,8 @@ MEMBERS: dict[type, str] = {
     enum.Enum: "name value",
     Exception: "args",
 }
-CHANGING = (
-    "add append clear discard extend insert pop remove reverse setdefault sort update".split()
-)
+CHANGING = {"add", "append", "clear", "discard", "extend", "insert", "pop", "remove", "reverse"}
+CHANGING |= {"setdefault", "sort", "update"}
 METHODS = set(" ".join(MEMBERS.values()).split()).union(*MODULES.values())
 
 LACKING: dict[type[ast.AST], str] = {  # what a plan lacks, and what to write in its place
@@ -129,14 +128,16 @@ def refusal(node: ast.AST) -> str | None:
             return f"a plan cannot use .{name}, or any other name that starts with _."
         case ast.Name(name) if name.startswith("__"):
             return f"a plan cannot use {name}."
-        case ast.Attribute(ctx=ast.Store() | ast.Del()) | ast.Name(ctx=ast.Del()):
+        case ast.Attribute(ctx=ast.Store()):
             return 'a plan changes only the items of a list or a dict, as in row["paid"] = True.'
-        case ast.AnnAssign(_, annotation, value) if not value or holds_call(annotation):
+        case ast.Delete(targets) if not all(isinstance(each, ast.Subscript) for each in targets):
+            return 'a plan deletes only the items of a list or a dict, as in del row["note"].'
+        case ast.AnnAssign(_, annotation, value) if not value or holds(annotation, ast.Call):
             return "this line would do nothing with what follows its colon. Write = in its place."
-        case ast.Lambda(ast.arguments([], _, None, [], [], None, [])):
-            return None
-        case ast.Lambda():
+        case ast.Lambda(given) if len([*ast.iter_child_nodes(given)]) > len(given.args):
             return "write a lambda with plain parameters, as in lambda item: item.amount."
+        case ast.Lambda(_, body) if holds(body, ast.NamedExpr):
+            return "a lambda cannot set a name. Write a loop."
         case ast.Constant(bytes() | complex()):
             return "a plan has no such value. Write a text or an ordinary number."
         case ast.Import(names) if any(each.name not in MODULES for each in names):
@@ -144,12 +145,12 @@ def refusal(node: ast.AST) -> str | None:
         case ast.ImportFrom(str(module), names) if module in MODULES:
             if any(each.name not in MODULES[module] for each in names):
                 return f"from {module}, a plan can import only {', '.join(MODULES[module])}."
-    if isinstance(node, KINDS):
-        return None
-    return LACKING.get(
-        type(node), "a plan does not have this part of Python. Write it another way."
-    )
+        case _ if not isinstance(node, KINDS):
+            return LACKING.get(
+                type(node), "a plan lacks this part of Python. Write it another way."
+            )
+    return None
 
 
-def holds_call(node: ast.AST) -> bool:
-    return any(isinstance(part, ast.Call) for part in ast.walk(node))
+def holds(node: ast.AST, kind: type) -> bool:
+    return any(isinstance(part, kind) for part in ast.walk(node))

@@ -5,22 +5,26 @@ Everything is counted and nothing is timed, so a replay stops at the very same p
 
 import math
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+import sys
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from decimal import Decimal
+from itertools import chain
 from typing import Any
 
 from planexec_kit.plans.language import SortedSet
 
 MAX_CALLS = 100_000  # of tools, by one plan
 MAX_WORK = 3_000_000  # operations. One on a long text or list counts as several.
-MAX_LENGTH = 10_000_000  # of a text or a list
+MAX_LENGTH = 10_000_000  # of one text or list, by `length_of`
 MAX_DIGITS = 300
 MAX_NESTING = 50
 
 PLAIN = {int, float, bool, type(None)}
-# These read no further than the top of their first argument. The second group changes it.
-SHALLOW = set("bool enumerate get isinstance items iter keys len next reversed values zip".split())
-SHALLOW |= set("add append delitem discard extend iadd insert pop setdefault setitem update".split())
+SHALLOW = {  # these do not look inside their first argument
+    "add", "append", "bool", "delitem", "discard", "endswith", "enumerate", "extend", "find", "get",
+    "iadd", "insert", "isinstance", "items", "iter", "keys", "len", "next", "pop", "reversed",
+    "setdefault", "startswith", "update", "values", "zip",
+}  # fmt: skip
 
 
 class TooMuch(BaseException):
@@ -41,40 +45,50 @@ class Budget:
         if self.work > MAX_WORK:
             raise TooMuch("The plan's own work goes", MAX_WORK, "operations")
 
+    def keep(self, value: Any, in_place_of: Any = None) -> None:
+        self.spend(max(0, length_of(value) - length_of(in_place_of)) / 100)
+
     def apply(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call an operator, a function or a method, once its cost has been counted."""
         name, owner = getattr(function, "__name__", ""), getattr(function, "__self__", None)
-        is_method = isinstance(owner, Collection)
-        if name != "isinstance":
+        if name not in ("isinstance", "or_"):  # these take types, and do not call them
             args = tuple(map(self.counted, args))
             kwargs = {key: self.counted(value) for key, value in kwargs.items()}
-        if name in ("join", "sum"):  # what these cost depends on how many items there are
+        if name == "join" or (name == "sum" and any(map(length_of, [*args[1:], *kwargs.values()]))):
             args = tuple(list(each) if isinstance(each, Iterator) else each for each in args)
-        values = [*([owner] if is_method else []), *args, *kwargs.values()]
-        if is_shallow := name in SHALLOW:
-            self.weigh(values[1:])
-            self.spend(moving_cost(name, values[0]) if values else 0)
-        else:
-            self.weigh([value for value in values if type(value) is not str])
-            self.spend(sum(len(value) for value in values if type(value) is str) / 1_000)
-        if (length := foreseen_length(name, values)) > MAX_LENGTH:
-            raise TooMuch("A text, a list or a number grows", MAX_LENGTH, "items")
-        self.spend(length / 1_000)
-        result = function(*args, **kwargs)
-        if not is_shallow and isinstance(result, list | tuple | dict | set):
-            self.weigh(result)
-        return SortedSet(result) if type(result) is set else checked(result)
+        values = [*([owner] if isinstance(owner, Collection) else []), *args, *kwargs.values()]
+        match name, values:
+            case "count" | "index" | "remove", [list() | tuple() as items, item, *_]:
+                self.search(items, item)
+            case "enumerate" | "iter" | "zip", [set(), *_]:  # which has to be sorted
+                self.weigh(values)
+            case "ascii" | "dumps" | "format" | "imod" | "mod" | "repr" | "str", _:
+                within_length(self.cost_of(values) * 50)  # about the text that it will make
+            case _:
+                self.weigh(values[1:] if name in SHALLOW else values)
+        self.spend(2 + within_length(foreseen_length(name, values)) / 1_000)
+        result = checked(not_too_deep(function, *args, **kwargs))
+        return result if name in SHALLOW or type(result) in PLAIN else self.weighed(result)
 
     def counted(self, value: Any) -> Any:
         """A function that is handed to another, or an iterator, does its work out of sight."""
-        if isinstance(value, Iterator):
-            return map(self.weighed, value)
+        if isinstance(value, Iterator):  # `map` would crash Python, if nested deeply enough
+            return iter(lambda: self.weighed(not_too_deep(next, value)), object())
         if callable(value):
-            return lambda *args, **kwargs: self.apply(value, *args, **kwargs)
+            return lambda *args, **kwargs: self.weighed(self.apply(value, *args, **kwargs))
         return value
 
+    def search(self, items: Collection[Any], item: Any) -> None:
+        """No one comparison can take longer than going through the item that is looked for."""
+        self.spend((self.cost_of(item) + 1) * len(items) / (1_000 if type(items) is str else 50))
+
+    def cost_of(self, value: Any) -> float:
+        before = self.work
+        self.weigh(value)
+        return self.work - before
+
     def weighed(self, item: Any) -> Any:
-        self.weigh([item])
+        self.weigh(item)
         return item
 
     def weigh(self, value: Any) -> bool:
@@ -82,13 +96,16 @@ class Budget:
 
         Returns whether it is all data, with no function or iterator that has work still to do.
         """
+        if type(value) in PLAIN:
+            self.spend(0.25)
+            return True
         level, is_data = [value], True
         for _ in range(MAX_NESTING):
             inner: list[Any] = []
             for each in level:
                 if type(each) is str:
-                    self.spend(size_of(each))
-                elif type(each) not in PLAIN:
+                    self.spend(length_of(each) / 100)
+                elif type(each) not in PLAIN or (type(each) is int and each.bit_length() > 64):
                     parts = parts_of(each)
                     self.spend(1 + len(parts) / 4)
                     inner += parts
@@ -98,11 +115,11 @@ class Budget:
         raise TooMuch("A value is nested", MAX_NESTING, "levels")
 
 
-def size_of(value: Any) -> float:
-    """What it costs to keep, without what is inside it."""
-    if type(value) is str:
-        return len(value) / (100 if value.isascii() else 25)
-    return len(value) / 20 if type(value) in (list, tuple) else 0
+def length_of(value: Any) -> int:
+    """About how many bytes it takes, without what is inside it."""
+    if isinstance(value, str):
+        return len(value) * (1 if value.isascii() else 4)
+    return len(value) * 10 if isinstance(value, list | tuple | dict | set) else 0
 
 
 def parts_of(value: Any) -> Collection[Any]:
@@ -116,43 +133,58 @@ def parts_of(value: Any) -> Collection[Any]:
     return getattr(value, "__dict__", {}).values() if is_record else ()
 
 
-def moving_cost(name: str, first: Any) -> float:
-    """A set is sorted to go through it, and a list or a text is moved or copied to change it."""
-    if isinstance(first, set):
-        return len(first) if name in ("enumerate", "iter", "zip") else 0
-    is_copied = name == "add" or (name == "iadd" and type(first) is not list)
-    is_moved = name in ("pop", "insert", "delitem", "setitem") and type(first) is list
-    return size_of(first) / 10 if is_copied else size_of(first) / 200 if is_moved else 0
-
-
 def foreseen_length(name: str, values: list[Any]) -> float:
-    """For the few operations that make much out of little: afterwards would be too late."""
+    """For the few operations that make or move much for little: afterwards would be too late."""
     numbers = [abs(value) for value in values if isinstance(value, int)]
     match name, values:
+        case "add", [set(), _]:
+            return 0
+        case "iadd" | "extend", [list(), more]:
+            return 10 * len(more) if isinstance(more, Sequence) else 0
+        case "add" | "iadd" | "find", _:
+            return sum(map(length_of, values))
+        case "delitem" | "insert" | "pop", [list(items), _, *_]:
+            return len(items)
         case "mul" | "imul", _ if numbers:
-            return sum(len(each) for each in values if isinstance(each, Collection)) * numbers[0]
+            return sum(map(length_of, values)) * numbers[0]
         case "pow" | "ipow", [int(base), int(power)] if abs(base) > 1:
             checked(10 ** int(min(math.log10(abs(base)) * max(power, 0), MAX_DIGITS)))
-        case "round", [_, int(digits)]:
-            checked(10 ** min(abs(digits), MAX_DIGITS))
+        case "round", [_, _] if len(numbers) == 2:
+            checked(10 ** min(max(-min(values), 0), MAX_DIGITS))
         case "center" | "ljust" | "rjust" | "zfill", _:
             return sum(numbers)
         case "join", [str(between), Collection() as items]:
-            return len(between) * len(items)
+            return len(between) * len(items) + (10 * len(items) if type(items) is str else 0)
         case "replace", [str(text), str(old), str(new), *_]:
             return text.count(old) * len(new)
-        case "strip" | "lstrip" | "rstrip" | "rfind" | "rsplit" | "rpartition", [str(a), str(b), *_]:
-            return len(a) * len(b) / 100
+        case "strip" | "lstrip" | "rstrip" | "rfind" | "rsplit" | "rpartition", [a, b, *_]:
+            return length_of(a) * length_of(b) / 10
         case "sum", [Collection() as items, Collection()]:
-            return len(items) * len(repr(values)) / 100
-        case "dumps", [value, *options]:
-            return len(repr(value)) * (sum(numbers) + len(repr(options))) / 10
-        case "format", [_, str(layout)]:
-            return sum(map(float, re.findall(r"\d+", layout)))
+            return len(items) * sum(map(length_of, [*items, values[1]])) / 100
+        case "dumps", _ if len(values) > 1:
+            options = [each for each in values[1:] if not callable(each)]
+            return repr(values).count(",") * (sum(numbers) + len(repr(options))) + sum(numbers)
+        case "format" | "strftime" | "strptime", [*_, str(layout)]:
+            return sum(map(float, re.findall(r"\d+", layout))) + len(layout) * 1_000
         case "mod" | "imod", [str(text), given]:
-            widths = "".join(re.findall(r"%[^a-zA-Z]*", text)) + (repr(given) if "*" in text else "")
-            return sum(map(float, re.findall(r"\d+", widths))) + text.count("%") * len(repr(given))
+            widths = re.findall(r"[%)][-+ #]*(\d*)\.?(\d*)", text)
+            starred = re.findall(r"\d+", repr(given)) if "*" in text else []
+            width = sum(float(each or 0) for each in chain(starred, *widths))
+            return width + text.count("%") * (len(repr(given)) + 100)
     return 0
+
+
+def within_length(length: float) -> float:
+    if length > MAX_LENGTH:
+        raise TooMuch("A text or a list grows", MAX_LENGTH, "characters")
+    return length
+
+
+def not_too_deep(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    try:
+        return function(*args, **kwargs)
+    except RecursionError:  # where this comes depends on the machine, so a plan may not catch it
+        raise TooMuch("The plan's calls are nested", sys.getrecursionlimit(), "levels") from None
 
 
 def checked(value: Any) -> Any:
@@ -160,6 +192,5 @@ def checked(value: Any) -> Any:
     is_long = type(value) is Decimal and abs(value.adjusted()) + len(str(value)) > MAX_DIGITS
     if is_long or (type(value) is int and value.bit_length() > MAX_DIGITS * 3.32):
         raise TooMuch("A number grows", MAX_DIGITS, "digits")
-    if type(value) in (str, list, range) and value[MAX_LENGTH:]:
-        raise TooMuch("A text or a list grows", MAX_LENGTH, "items")
-    return value
+    within_length(len(value[: MAX_LENGTH + 1]) if type(value) is range else length_of(value))
+    return SortedSet(value) if type(value) is set else value

@@ -7,20 +7,20 @@ The walk knows nothing of journals, permission or threads. For a step it uses on
 import ast
 import operator
 import re
-from collections.abc import Callable, Iterable, Iterator, MappingView
+from collections.abc import Callable, Collection, Iterable, Iterator, MappingView, Set
 from contextlib import suppress
 from copy import deepcopy
 from dataclasses import dataclass
 from datetime import date, datetime, time
 from decimal import Decimal
 from functools import partial
-from itertools import count
+from itertools import count, islice
 from typing import Any
 
 from planexec_kit.plans.annotations import record_fields
-from planexec_kit.plans.language import AFTER, CONSTANTS, FUNCTIONS, REPORTS, SortedSet, has_member
+from planexec_kit.plans.language import AFTER, CONSTANTS, FUNCTIONS, REPORTS, has_member
 from planexec_kit.plans.plan import Context, Plan, Step, imported
-from planexec_kit.runtime.bounds import MAX_CALLS, PLAIN, Budget, TooMuch, size_of
+from planexec_kit.runtime.bounds import MAX_CALLS, PLAIN, Budget, TooMuch, length_of
 
 Rounds = tuple[int, ...]  # which time round it is, in each loop that a line stands in
 CallTool = Callable[[Step, Rounds, list[Any], Context], Any]  # raises ToolError if it did nothing
@@ -30,9 +30,6 @@ OPERATORS: dict[type, str] = {  # each is a function of the `operator` module
     ast.Mod: "mod", ast.Pow: "pow", ast.BitAnd: "and_", ast.BitOr: "or_", ast.BitXor: "xor",
     ast.USub: "neg", ast.UAdd: "pos", ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le",
     ast.Gt: "gt", ast.GtE: "ge",
-}  # fmt: skip
-CONTAINERS: dict[type, Callable[[Any], Any]] = {
-    ast.List: list, ast.Tuple: tuple, ast.Set: SortedSet, ast.ListComp: list, ast.SetComp: SortedSet
 }  # fmt: skip
 ISO = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 
@@ -62,6 +59,8 @@ class Finished(Jump): ...
 
 
 class Interpreter:
+    """`do` gives each kind of line its meaning, and `work_out` each kind of expression."""
+
     def __init__(self, plan: Plan, call: CallTool) -> None:
         self.plan, self.call, self.budget, self.calls = plan, call, Budget(), 0
         self.reports: list[tuple[ast.Call, Any]] = []
@@ -70,26 +69,25 @@ class Interpreter:
 
     def run(self, lines: Iterable[ast.stmt], scope: Scope) -> None:
         for line in lines:
+            self.budget.spend(1)
             self.do(line, scope)
 
     def do(self, line: ast.stmt, scope: Scope) -> None:
         match line:
-            case ast.Assign([ast.Name() as name], value):
-                self.last = self.assign(name, self.work_out(value, scope), scope)
             case ast.Assign(targets, value):
-                self.last = self.value(value, scope)
+                result = self.work_out(value, scope)
                 for target in targets:
-                    self.assign(target, self.last, scope)
+                    self.last = self.assign(target, result, scope)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self.last = self.assign(target, self.value(value, scope), scope)
             case ast.Expr(value):
                 result = self.work_out(value, scope)
                 if result is not None or value in self.plan.step_at:
                     self.last = result
-            case ast.AugAssign(ast.Subscript(part, index), sign, value):
-                owner, key = self.value(part, scope), self.value(index, scope)
-                self.last = self.operate(sign, self.item(owner, key), self.value(value, scope), "i")
-                self.budget.apply(operator.setitem, owner, key, self.last)
+            case ast.AugAssign(ast.Subscript() as target, sign, value):
+                owner, key = self.place(target, scope)
+                old = self.item(owner, key)
+                self.last = owner[key] = self.operate(sign, old, self.value(value, scope), "i")
             case ast.AugAssign(target, sign, value):
                 new = self.operate(sign, self.value(target, scope), self.value(value, scope), "i")
                 self.last = self.assign(target, new, scope)
@@ -103,39 +101,56 @@ class Interpreter:
                 raise Break
             case ast.Continue():
                 raise Continue
-            case ast.Raise(error):
-                raise self.value(error, scope) if error else self.caught
+            case ast.Raise(error, cause):
+                raised = self.value(error, scope) if error else self.caught
+                raise raised from (self.value(cause, scope) if cause else None)
             case ast.Assert(test, words) if not self.value(test, scope):
                 raise AssertionError(*([self.value(words, scope)] if words else []))
             case ast.Delete(targets):
                 for item in (each for each in targets if isinstance(each, ast.Subscript)):
-                    self.budget.apply(operator.delitem, *self.parts([item.value, item.slice], scope))
+                    self.budget.apply(operator.delitem, *self.place(item, scope))
             case ast.Import() | ast.ImportFrom():
-                scope.names |= deepcopy(imported([line]))
+                scope.names |= deepcopy(self.budget.weighed(imported([line])))
 
     def assign(self, target: ast.expr, value: Any, scope: Scope) -> Any:
+        value = value if isinstance(target, ast.Name) else known(value)
         match target:
             case ast.Name(name):
-                self.budget.spend(max(0, size_of(value) - size_of(scope.names.get(name))))
+                self.budget.keep(value, in_place_of=scope.names.get(name))
                 scope.names[name] = value
-            case ast.Subscript(owner, index):
-                self.budget.apply(operator.setitem, *self.parts([owner, index], scope), value)
+            case ast.Subscript():
+                owner, key = self.place(target, scope)
+                self.budget.keep(value)
+                if type(key) is slice:
+                    value = self.budget.apply(list, value)
+                    self.budget.keep(owner)
+                owner[key] = value
             case ast.Tuple(targets) | ast.List(targets):
-                items = self.budget.apply(list, value)
-                for place, each in enumerate(targets):
-                    if isinstance(each, ast.Starred) and len(items) >= len(targets) - 1:
-                        rest = slice(place, place + len(items) - len(targets) + 1)
-                        items[rest] = [items[rest]]
-                if len(items) != len(targets):
-                    raise ValueError(f"{len(items)} values cannot be given {len(targets)} names")
-                for each, item in zip(targets, items, strict=True):
-                    self.assign(each.value if isinstance(each, ast.Starred) else each, item, scope)
+                for each, item in zip(targets, self.unpacked(value, targets), strict=True):
+                    self.assign(each, item, scope)
+            case ast.Starred(rest):
+                self.assign(rest, value, scope)
         return value
+
+    def unpacked(self, value: Any, targets: list[ast.expr]) -> list[Any]:
+        """An item for each target, and a list of the rest for one with a star."""
+        stars = [at for at, each in enumerate(targets) if isinstance(each, ast.Starred)]
+        most = None if stars else len(targets) + 1  # no further, since a generator may make calls
+        items = list(islice(self.budget.counted(self.budget.apply(iter, value)), most))
+        if stars and len(items) >= len(targets) - 1:
+            rest = slice(stars[0], stars[0] + len(items) - len(targets) + 1)
+            items[rest] = [items[rest]]
+        if len(items) != len(targets):
+            raise ValueError(f"there are not {len(targets)} values to unpack")
+        return items
+
+    def place(self, node: ast.Subscript, scope: Scope) -> tuple[Any, Any]:
+        """The `rows` and the `key` of `rows[key]`."""
+        return self.value(node.value, scope), self.budget.weighed(self.value(node.slice, scope))
 
     def loop(self, line: ast.For | ast.While, scope: Scope) -> None:
         items = self.items_of(line, scope) if isinstance(line, ast.For) else count()
         for number, item in enumerate(items, 1):
-            self.budget.spend(1)
             inner = Scope(scope.names, (*scope.rounds, number))
             if isinstance(line, ast.For):
                 self.assign(line.target, item, inner)
@@ -164,23 +179,25 @@ class Interpreter:
     def try_and_except(self, line: ast.Try, scope: Scope) -> None:
         try:
             self.run(line.body, scope)
-        except (RecursionError, MemoryError):  # where these come depends on the machine
-            raise TooMuch("The plan's calls are nested", 100, "levels") from None
         except Exception as error:
+            self.budget.weigh(error.with_traceback(None))  # the plan may keep it
             for handler in line.handlers:
                 if handler.type is None or isinstance(error, self.value(handler.type, scope)):
                     outer, self.caught = self.caught, error
                     scope.names |= {handler.name: error} if handler.name else {}
                     try:
-                        return self.run(handler.body, scope)
+                        self.run(handler.body, scope)
+                        return
                     finally:
                         self.caught = outer
+                        scope.names.pop(handler.name or "", None)
             raise
         self.run(line.orelse, scope)
 
+    # Expressions. `budget.apply(f, x)` is `f(x)`, with its cost counted: see bounds.py.
+
     def value(self, node: ast.expr, scope: Scope) -> Any:
-        value = self.work_out(node, scope)
-        return value() if type(value) is Unknown else value
+        return known(self.work_out(node, scope))
 
     def work_out(self, node: ast.expr, scope: Scope) -> Any:
         self.budget.spend(1)
@@ -193,8 +210,8 @@ class Interpreter:
                 return constant
             case ast.Attribute(owner, name):
                 return member(self.value(owner, scope), name)
-            case ast.Subscript(owner, index):
-                return self.item(self.value(owner, scope), self.value(index, scope))
+            case ast.Subscript():
+                return self.item(*self.place(node, scope))
             case ast.BinOp(left, sign, right):
                 return self.operate(sign, self.value(left, scope), self.value(right, scope))
             case ast.Compare(first, signs, others):
@@ -213,7 +230,8 @@ class Interpreter:
             case ast.UnaryOp(ast.Not(), operand):
                 return not self.value(operand, scope)
             case ast.UnaryOp(unary, operand):
-                return getattr(operator, OPERATORS[type(unary)])(self.value(operand, scope))
+                function = getattr(operator, OPERATORS[type(unary)])
+                return self.budget.apply(function, self.value(operand, scope))
             case ast.IfExp(test, yes, no):
                 return self.value(yes if self.value(test, scope) else no, scope)
             case ast.JoinedStr(pieces):
@@ -223,15 +241,22 @@ class Interpreter:
                 if convert := {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(conversion):
                     value = self.budget.apply(convert, value)
                 return self.budget.apply(format, value, self.value(layout, scope) if layout else "")
-            case ast.List(items) | ast.Tuple(items) | ast.Set(items):
-                return self.container(node, self.parts(items, scope))
+            case ast.List(items):
+                return self.budget.weighed(self.parts(items, scope))
+            case ast.Tuple(items):
+                return tuple(self.budget.weighed(self.parts(items, scope)))
+            case ast.Set(items):
+                return self.budget.apply(set, self.parts(items, scope))
             case ast.Dict(keys, values):
-                pairs: list[Any] = []
+                made: dict[Any, Any] = {}
                 for key, item in zip(keys, values, strict=True):
-                    pairs += [self.parts([key, item], scope)] if key else self.value(item, scope).items()
-                return self.budget.apply(dict, pairs)
-            case ast.ListComp(item, loops) | ast.SetComp(item, loops):
-                return self.container(node, self.collect(item, self.each(loops, scope)))
+                    more = [self.parts([key, item], scope)] if key else {**self.value(item, scope)}
+                    made.update(self.budget.weighed(more))
+                return made
+            case ast.ListComp(item, loops):
+                return self.budget.weighed(self.collect(item, self.each(loops, scope)))
+            case ast.SetComp(item, loops):
+                return self.budget.apply(set, self.collect(item, self.each(loops, scope)))
             case ast.DictComp(key, item, loops):
                 pairs = self.collect(ast.Tuple([key, item]), self.each(loops, scope))
                 return self.budget.apply(dict, pairs)
@@ -262,7 +287,7 @@ class Interpreter:
         if self.calls > MAX_CALLS:
             raise TooMuch("The plan goes", MAX_CALLS, "tool calls")
         for value in (*args, *kwargs.values()):
-            if type(value) is not str and type(value) not in PLAIN:
+            if type(value) not in PLAIN:
                 self.budget.weigh(value)  # it is about to be checked and copied
         return self.call(step, scope.rounds, args, kwargs)
 
@@ -280,10 +305,11 @@ class Interpreter:
     def report(self, node: ast.Call, name: str, args: list[Any], kwargs: Context) -> None:
         values = [*args, kwargs] if kwargs and name != "print" else args  # not end= or sep=
         values = [str(each) if isinstance(each, Exception) else each for each in values]
-        values = [list(each) if isinstance(each, MappingView) else each for each in values]
+        values = [self.budget.apply(list, v) if isinstance(v, MappingView) else v for v in values]
         if not self.budget.weigh(values):
             raise TypeError(f"{name} takes only data. Put list(...) round a generator")
-        self.reports.append((node, deepcopy(values[0] if len(values) == 1 else values)))
+        if values:
+            self.reports.append((node, deepcopy(values[0] if len(values) == 1 else values)))
         if name == "final_answer":
             raise Finished
 
@@ -310,13 +336,9 @@ class Interpreter:
     def part(self, node: ast.expr, scope: Scope) -> Any:
         """A value that something else may keep, so one that is new counts by its size."""
         value = self.value(node, scope)
-        if type(node) is not ast.Name:
-            self.budget.spend(size_of(value))
+        if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+            self.budget.keep(value)
         return value
-
-    def container(self, node: ast.expr, items: list[Any]) -> Any:
-        kind = CONTAINERS[type(node)]
-        return kind(self.budget.weighed(items) if kind is SortedSet else items)
 
     def each(self, loops: list[ast.comprehension], outer: Scope) -> Iterator[Scope]:
         """A scope for each item that a comprehension keeps. Its first list is read at once."""
@@ -338,10 +360,8 @@ class Interpreter:
     def item(self, owner: Any, key: Any) -> Any:
         if type(key) is str and (fields := fields_of(owner)) is not owner and key in fields:
             return fields[key]
-        if type(key) not in (str, int):
-            self.budget.weigh(key)
         value = owner[key]
-        self.budget.spend(size_of(value) / 10 if type(key) is slice else 0)
+        self.budget.keep(value if type(key) is slice else None)
         return value
 
     def operate(self, sign: ast.operator, left: Any, right: Any, in_place: str = "") -> Any:
@@ -357,19 +377,25 @@ class Interpreter:
                 return (left is right) == isinstance(sign, ast.Is)
             case ast.In() | ast.NotIn():
                 return self.contains(right, left) == isinstance(sign, ast.In)
-        if type(left) not in PLAIN and type(right) not in PLAIN:
-            self.budget.weigh([left, right])
+        self.budget.weigh(min(left, right, key=length_of))  # it ends where the shorter one does
         return getattr(operator, OPERATORS[type(sign)])(*as_dates(left, right))
 
     def contains(self, items: Any, item: Any) -> bool:
+        """`item in items`. It agrees with ==, so dates among texts are compared one by one."""
         is_dated = isinstance(item, date | time) or (type(item) is str and ISO.match(item))
-        if isinstance(items, Iterator) or (is_dated and not isinstance(items, str)):
-            return any(operator.eq(*as_dates(self.budget.weighed(v), item)) for v in items)
-        self.budget.weigh(item)
-        if not isinstance(items, set | dict):
-            is_simple = type(item) in PLAIN or type(item) is str
-            self.budget.spend(size_of(items) / 2) if is_simple else self.budget.weigh(items)
+        is_indexed = isinstance(items, Set | dict) and not is_dated
+        if isinstance(items, Collection):
+            self.budget.search(() if is_indexed else items, item)
+        if is_dated and isinstance(items, Collection) and type(items) is not str:
+            kinds = set(map(type, frozenset(items) if isinstance(items, set) else items))
+            items = items if kinds <= {type(item)} else iter(items)
+        if isinstance(items, Iterator):
+            return any(self.compare(ast.Eq(), each, item) for each in self.budget.counted(items))
         return item in items
+
+
+def known(value: Any) -> Any:
+    return value() if type(value) is Unknown else value
 
 
 def look_up(name: str, scope: Scope | None) -> Any:
@@ -386,7 +412,7 @@ def fields_of(value: Any) -> Any:
     """A dict's items or a record's fields. `row.id` and `row["id"]` are the same for both."""
     if isinstance(value, dict):
         return value
-    return {name: getattr(value, name) for name in record_fields(type(value)) or ()}
+    return {name: getattr(value, name) for name in record_fields(value.__class__) or ()}
 
 
 def member(owner: Any, name: str, is_called: bool = False) -> Any:
