@@ -5,6 +5,8 @@ import re
 import pytest
 from learner import prose, take
 
+from planexec_kit import PlanError
+
 OWN_TICKETS, LAST_LINE = "Your own tickets", "# Compare refunds"
 
 
@@ -14,6 +16,16 @@ def test_the_small_executor_agrees_and_only_the_failed_week_is_fetched_again():
     assert visit["plan"].steps[-1].needs == ("counts", "top")
     answer = "Tickets about refund: 0 before, 3 now.\n"
     assert [shown for _, shown in visit.shown[-2:]] == [f"Fetching last week\n{answer}", answer]
+
+
+def test_a_plan_cannot_reach_a_file():
+    said = take("02", until="Tools").output("os.remove")
+    assert said.startswith("Line 1, `import os`: a plan can import only")
+
+
+def test_a_mistyped_last_line_is_refused_and_not_left_out():
+    with pytest.raises(PlanError, match="Line 4, `change compare"):
+        take("02", {"change = compare": "change compare"}, until=OWN_TICKETS)
 
 
 def test_a_fourth_line_compares_passwords_and_a_report_gives_both():

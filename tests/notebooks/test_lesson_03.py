@@ -33,15 +33,16 @@ def test_following_the_next_fix_mends_the_editors_plan(lesson):
 
 
 @pytest.mark.parametrize(
-    ("line", "kind"),
+    ("line", "kind", "blocks"),
     [
-        ("top = find_top_intent(counts)", "duplicate_id"),
-        ("report = draft_report(counts)", "bad_arguments"),
+        ("top = find_top_intent(counts)", "duplicate_id", False),
+        ("report = draft_report(counts)", "bad_arguments", True),
     ],
 )
-def test_the_plan_can_be_broken_in_the_two_new_ways(lesson, line, kind):
+def test_a_copied_line_is_advice_and_a_missing_argument_blocks(lesson, line, kind, blocks):
     problems = check_plan(parse_plan(lesson["no_report"] + line), lesson["tools"])
-    assert [problem.kind for problem in problems if problem.blocking] == [kind]
+    assert kind in [problem.kind for problem in problems]
+    assert any(problem.blocking for problem in problems) == blocks
 
 
 def test_the_table_of_problems_is_the_librarys():
