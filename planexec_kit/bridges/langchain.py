@@ -36,13 +36,7 @@ def as_function(given: object) -> Function:
                 raise
             return call_async(arguments)
 
-    definition = convert_to_openai_tool(theirs)
-    fields = getattr(theirs.args_schema, "model_fields", {})
-    offered = definition["function"]["parameters"].get("properties", {})
-    for name, field in fields.items():
-        if field.is_required() and name not in offered and field.alias not in offered:
-            raise UsageError(f'{theirs.name} needs "{name}" injected. Call it from a function.')
-    return json_schema.as_function(definition, call, result_type(theirs))
+    return json_schema.as_function(convert_to_openai_tool(theirs), call, result_type(theirs))
 
 
 def fail(cause: object) -> NoReturn:

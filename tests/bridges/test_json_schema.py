@@ -5,7 +5,7 @@ from datetime import date
 import jsonschema
 import pytest
 
-from planexec_kit import Run, check_plan, execute, parse_plan, tool
+from planexec_kit import Run, check_plan, execute, parse_plan, react, tool
 from planexec_kit.bridges.json_schema import schema_tool
 from planexec_kit.errors import UsageError
 
@@ -30,7 +30,8 @@ def test_the_listing_says_what_the_schema_does(word):
         word,
     )
     assert made.listing() == (
-        "echo(unit: 'C' | 'F', days: int (at most 7) = 1) -> Any  # unit: Of temperature"
+        "echo(unit: 'C' | 'F', days: int (at most 7) = ...) -> Any  "
+        "# unit: Of temperature. days: Default: 1."
     )
     assert answer('echo("C")', made) == {"unit": "C"}
 
@@ -47,6 +48,7 @@ TREE = {"type": "object", "properties": {"n": {"type": "integer"}, "kid": {"$ref
         ({"type": "array", "items": {"type": "integer"}, "uniqueItems": True}, [1, 2], [1, 1]),
         ({"anyOf": [{"const": "all"}, {"type": "integer"}]}, "all", "some"),
         ({"$ref": "#/$defs/T"}, {"kid": {"n": 1}, "more": 2}, {"kid": {"kid": {"n": "x"}}}),
+        ({"type": "array", "prefixItems": [{}], "items": {"type": "null"}}, [1, None], [1, 2]),
         ({"type": "object", "additionalProperties": {"type": "boolean"}}, {"a": True}, {"a": []}),
     ],
 )
@@ -125,3 +127,48 @@ def test_a_date_is_sent_as_json_has_it():
     plan = parse_plan("day = due()\nx = echo(day)")
     assert not check_plan(plan, tools)
     assert Run("A goal", tools).go(execute, plan).answer == {"v": "2026-03-01"}
+
+
+def test_a_name_like_a_write_must_say_whether_it_is_one():
+    with pytest.raises(UsageError, match=r"mail looks as if it changes something.*writes="):
+        schema_tool({"name": "send-mail"}, dict)
+    for writes in (True, False):
+        assert schema_tool({"name": "send-mail"}, dict, writes=writes).writes is writes
+
+
+def editor(private, sent):
+    schema = {"properties": {"id": {"type": "integer"}, "private": private}, "required": ["id"]}
+    definition = {"name": "edit", "parameters": schema}
+    return schema_tool(definition, lambda **arguments: sent.append(arguments), writes=True)
+
+
+@pytest.mark.parametrize(
+    ("private", "value"),
+    [({"type": "boolean", "default": False}, False), ({"type": ["boolean", "null"]}, None)],
+)
+def test_giving_the_default_is_another_call_than_leaving_it_out(private, value):
+    sent = []
+    turns = iter(["Action: edit(1)", f"Action: edit(1, private={value})", "Answer: Edited."])
+    run = Run("Edit", [editor(private, sent)], lambda _: next(turns)).go(react)
+    while run.pending:
+        run.decide(run.pending.key, "approve").go()
+    assert sent == [{"id": 1}, {"id": 1, "private": value}]
+
+
+def test_a_question_claims_no_value_that_is_not_sent():
+    made = editor({"type": "boolean", "default": False, "description": "Hide it."}, [])
+    run = Run("Edit", [made]).go(execute, parse_plan("edit(1)"))
+    assert run.pending.question == "Run edit(id=1, private=...)?"
+    told = made.schema["parameters"]["properties"]["private"]
+    assert told == {"type": "boolean", "description": "Hide it. Default: False."}
+
+
+def test_a_default_that_could_be_a_key_is_not_told():
+    made = echo({"token": {"default": "tok-0123456789"}, "unit": {"enum": ["C"], "default": "C"}})
+    assert "tok-" not in f"{made.listing()} {made.schema}"
+    assert made.listing().endswith('# unit: Default: "C".')
+
+
+def test_none_is_a_value_that_the_schema_must_allow():
+    [problem] = check_plan(parse_plan("x = echo(None)"), [echo({"v": {"type": "string"}})])
+    assert problem.blocking

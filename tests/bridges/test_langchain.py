@@ -37,11 +37,11 @@ def test_the_listing_has_their_schema_and_the_result_s_fields():
         return Forecast(degrees=len(city))
 
     assert tool(weather).listing() == (
-        """weather(city: str, unit: 'C' | 'F' = "C") -> Forecast(degrees)  """
-        "# Get the forecast. city: Its English name. unit: The scale."
+        """weather(city: str, unit: 'C' | 'F' = ...) -> Forecast(degrees)  """
+        '# Get the forecast. city: Its English name. unit: The scale. Default: "C".'
     )
     assert ran('w = weather("Oslo")\nreport(w.degrees)', tool(weather)).answer == 4
-    with pytest.raises(UsageError, match=r"Pass tool\(it\)"):
+    with pytest.raises(UsageError, match=r"pass tool\(weather\)"):
         Run("A goal", [weather])
 
 
@@ -89,13 +89,14 @@ def test_an_error_that_they_would_hand_back_as_text_fails_the_step():
     assert "Declined." in run.reason
 
 
-def test_a_tool_that_needs_something_injected_is_refused():
+def test_a_tool_that_needs_something_injected_fails_before_the_call():
     @theirs.tool
     def whose(user: Annotated[str, theirs.InjectedToolArg]) -> str:
         """Name the user."""
 
-    with pytest.raises(UsageError, match='needs "user" injected'):
-        tool(whose)
+    run = ran("x = whose()", tool(whose, writes=True))
+    assert run.status == "failed"
+    assert "user Field required" in " ".join(run.reason.split())
 
 
 @pytest.mark.parametrize("kind", ["plain", "async", "list"])
@@ -151,3 +152,9 @@ def test_a_date_can_be_given():
 @pytest.mark.parametrize("day", ["tomorrow", "2026-03-01"])
 def test_input_that_they_refuse_leaves_no_doubt(day):
     assert ran(f'x = book("{day}")', tool(book, writes=True)).status == "failed"
+
+
+def test_a_name_like_a_write_must_say_whether_it_is_one():
+    with pytest.raises(UsageError, match=r"book looks as if it changes something.*writes="):
+        tool(book)
+    assert [tool(book, writes=writes).writes for writes in (True, False)] == [True, False]

@@ -59,11 +59,9 @@ def test_the_listing_has_the_fields_and_the_allowed_values(office):
         ("list_rooms() -> list[Room(name, seats)]", False),
         ("get_room(name: str) -> Room(name, seats)", False),
         ("setting(name: str) -> Any", False),
-        (
-            """call_out(room: str, urgency: 'p3-routine' | 'p1-emergency' = "p3-routine") -> str""",
-            True,
-        ),
+        ("call_out(room: str, urgency: 'p3-routine' | 'p1-emergency' = ...) -> str", True),
     ]
+    assert tools[3].listing().endswith('urgency: Default: "p3-routine".')
     [problem] = check_plan(parse_plan('x = call_out("Hall", "now")'), tools)
     assert "'p1-emergency'" in str(problem)
 
@@ -103,8 +101,8 @@ def test_a_server_that_dies_in_a_write_leaves_it_in_doubt(transport, tmp_path):
 
 def test_a_late_write_is_in_doubt(tmp_path):
     with MCPTools([sys.executable, SERVER, tmp_path / "log"]) as tools:
-        tools._connection.close()
-        tools._connection.timeout = 3
+        tools.close()
+        tools._timeout = 3
         assert ran('x = call_out("Tower")', tools).pending.kind == "doubt"
 
 
@@ -115,7 +113,7 @@ def test_the_user_may_say_what_only_reads_and_what_the_server_is_given(tmp_path,
         assert [each.name for each in tools if not each.writes] == ["setting"]
         run = ran('a = setting("SITE")\nb = setting("PLANEXEC_API_KEY")', tools, "deny")
     assert run.context == {"a": "north", "b": "unset"}
-    with pytest.raises(UsageError, match=r'no tool "seting"\. It has: list-rooms'):
+    with pytest.raises(UsageError, match=r'no tool "seting"\. There are: list-rooms'):
         MCPTools(command, read_only=["seting"])
 
 

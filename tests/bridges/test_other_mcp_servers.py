@@ -115,6 +115,7 @@ def test_a_write_with_any_other_answer_is_in_doubt_and_is_not_sent_again(server,
         (401, f"Not for {KEY}"),
         (403, {"error": f"Not for {KEY}"}),
         says(f"Not for {KEY}", isError=True),
+        result(content=[], structuredContent={"why": f"Not for {KEY}"}, isError=True),
     ],
 )
 def test_the_answers_that_mean_nothing_happened(server, answer):
