@@ -15,8 +15,8 @@ from planexec_kit.errors import ModelError
 from planexec_kit.models import responses
 from planexec_kit.models.responses import Settings
 from planexec_kit.models.server import Server, setting
-from planexec_kit.runtime.tools import IN_BROWSER
 from planexec_kit.runtime.model import Message, Reply
+from planexec_kit.runtime.tools import IN_BROWSER
 
 if TYPE_CHECKING:
     from openai import OpenAI

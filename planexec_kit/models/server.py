@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from planexec_kit.errors import ModelError
 from planexec_kit.models.responses import guide_retries
-from planexec_kit.runtime.values import hide
+from planexec_kit.runtime.values import hide, keep_secret
 
 if TYPE_CHECKING:
     from openai import OpenAI
@@ -40,11 +40,15 @@ class Server:
                 "The model server's address (PLANEXEC_BASE_URL) is not a web address. "
                 "Write it in full, like http://localhost:11434/v1"
             )
+        self._secrets = [self._key, *secrets_in(self._url)]
         if not re.fullmatch(r"[ -~]*", self._key):
             raise ModelError(
                 "The API key holds a line break, a curly quote or another character that no key "
                 "has. Copy it again into PLANEXEC_API_KEY."
             )
+        for secret in self._secrets:
+            if len(secret) >= SHORTEST_REAL_KEY:
+                keep_secret(secret)  # or a tool that returns it would put it in the journal
 
     def connect(self, timeout: float, retries: int) -> "OpenAI":
         """A client that sends this key, and nothing from the SDK's own OPENAI_* variables."""
@@ -88,7 +92,7 @@ class Server:
 
     def hide_key(self, text: str) -> str:
         """The text without the key, nor any password or token that the address holds."""
-        return hide(text, [self._key, *secrets_in(self._url)], "[key]", SHORTEST_REAL_KEY)
+        return hide(text, self._secrets, "[key]", SHORTEST_REAL_KEY)
 
     def quote(self, words: str) -> str:
         """The server's own words in brackets, if it gave any."""
@@ -119,11 +123,7 @@ def quote(words: str, address: str, keys: list[str]) -> str:
 def _is_web_address(text: str) -> bool:
     try:
         url = urlsplit(text)
-        return (
-            url.scheme in ("http", "https")
-            and bool(url.hostname)
-            and url.port != 0  # Reading the port checks it.
-            and text.isprintable()
-        )
+        has_host = bool(url.hostname) and url.port != 0  # Reading the port checks it.
+        return has_host and url.scheme in ("http", "https") and text.isprintable()
     except ValueError:
         return False

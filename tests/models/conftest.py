@@ -53,6 +53,7 @@ class Handler(BaseHTTPRequestHandler):
 
 @pytest.fixture(autouse=True)
 def no_model_settings(monkeypatch):
+    monkeypatch.setattr("planexec_kit.runtime.values.given_keys", [])
     for name in list(os.environ):
         if name.startswith(("PLANEXEC_", "OPENAI_")):
             monkeypatch.delenv(name)

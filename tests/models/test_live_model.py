@@ -3,9 +3,11 @@ import socket
 import subprocess
 import sys
 import threading
+from urllib.parse import urlencode
 
 import pytest
 
+from planexec_kit import Run, react, tool
 from planexec_kit.errors import ModelError
 from planexec_kit.models import LiveModel
 
@@ -237,3 +239,23 @@ def test_the_reply_limit_can_be_set(server, monkeypatch):
 def test_the_sdk_is_imported_only_when_needed():
     code = "import sys, planexec_kit.models; sys.exit('openai' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+@pytest.mark.parametrize("fails", [False, True])
+@pytest.mark.parametrize("is_in_address", [False, True])
+def test_a_tool_that_gives_away_the_key_leaks_it_nowhere(server, tmp_path, fails, is_in_address):
+    @tool
+    def settings() -> dict:
+        if fails:
+            raise ValueError(f"Not {KEY}")
+        return {"token": KEY}
+
+    server.answer = lambda _: server.says(
+        "Answer: Read." if server.requests[1:] else "Action: settings()"
+    )
+    address = f"{server.url}?{urlencode({'key': KEY})}" if is_in_address else server.url
+    model = LiveModel("tiny", address, None if is_in_address else KEY)
+    run = Run("Read", [settings], model, path=tmp_path / "run.jsonl").go(react)
+    for text in (str(server.requests), str(run.events), (tmp_path / "run.jsonl").read_text()):
+        assert "[API key]" in text
+        assert KEY not in text

@@ -80,10 +80,15 @@ def test_an_empty_reply_is_not_sent_back_empty(server, native):
     assert all(message["content"].strip() for message in server.requests[1]["messages"])
 
 
-@pytest.mark.parametrize("agent", [react, plan_and_execute])
-def test_a_tool_call_that_nobody_asked_for_is_read(server, agent):
-    run = Run("Price", [price], in_turn(server, calls(PRICE), server.says("Answer: 70"))).go(agent)
+def test_a_tool_call_that_nobody_asked_for_is_react_s_action(server):
+    run = Run("Price", [price], in_turn(server, calls(PRICE), server.says("Answer: 70"))).go(react)
     assert (run.status, [*run.context.values()]) == ("done", [70])
+
+
+def test_a_planner_that_sends_a_tool_call_is_asked_again_for_a_plan(server):
+    model = in_turn(server, calls(PRICE), server.says("cost = price(3)"), server.says("105"))
+    run = Run("Price", [price], model).go(plan_and_execute)
+    assert (run.status, run.context) == ("done", {"cost": 105})
 
 
 def test_native_calls_go_over_the_wire_as_the_api_has_them(server):
