@@ -17,7 +17,7 @@ TWO_STEPS = "a = one()\nb = twice(a)"
 
 LAYERS = [
     ["errors"],
-    ["plans", "tickets", "moved"],
+    ["plans", "tickets"],
     ["runtime"],
     ["analysis"],
     ["agents", "models"],
@@ -28,7 +28,7 @@ LAYERS = [
     ["__main__"],
 ]
 HEIGHT = {name: height for height, names in enumerate(LAYERS) for name in names}
-DRAW_THEMSELVES = {("plans/plan.py", "views"), ("runtime/run.py", "views")}
+DRAW_THEMSELVES = {("plans/plan.py", "views")}
 TAKES_LANGCHAIN = ("runtime/tools.py", "bridges")  # only when it is given such a tool
 
 

@@ -8,8 +8,7 @@ from itertools import count, islice
 from typing import Any
 
 from planexec_kit.agents.execute import require_runnable
-from planexec_kit.agents.prompts import Prompts, task_text
-from planexec_kit.agents.results import failures, not_run, successes
+from planexec_kit.agents.prompts import Prompts, failures, not_run, successes, task_text
 from planexec_kit.errors import PlanError, UsageError
 from planexec_kit.plans.checklist import Problem, check_plan
 from planexec_kit.plans.language import REPORTS

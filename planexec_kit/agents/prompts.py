@@ -1,15 +1,25 @@
-"""What the patterns tell a model, as one value. The words themselves are in prompts.toml."""
+"""What a model is told: its task, and what a plan has done. The set words are in prompts.toml."""
 
+import ast
 import tomllib
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from planexec_kit.errors import UsageError
+from planexec_kit.plans.plan import every, name_and_value, nodes_of
+from planexec_kit.runtime.bounds import Budget
+from planexec_kit.runtime.events import SUCCESS
 from planexec_kit.runtime.model import conversation
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.tools import Tool
+from planexec_kit.runtime.values import as_data, canonical
+from planexec_kit.runtime.walk import UNDECIDED, Walk
+
+MOST_FAILURES = 5  # of one plan
+LONGEST_COPY = 600  # characters. A second copy of a longer result could fill a small context.
 
 TEXTS: dict[str, Any] = {
     name: tuple(text) if isinstance(text, list) else text
@@ -74,3 +84,76 @@ def write_answer(run: Run, prompts: Prompts, evidence: str) -> str:
     run.check_goal()
     text = reply.final or "(The model gave no answer. The context has the results.)"
     return f"{text} [cut off]" if reply.cut_off else text
+
+
+def successes(walk: Walk) -> Iterator[str]:
+    """Each line that ran, with what came of it. A loop takes a few lines, however long it ran."""
+    run, plan, results = walk.of, walk.plan, defaultdict[str, list[Any]](list)
+    for made in walk.log.values():
+        if made.result["outcome"] in SUCCESS:
+            results[made.step.label].append(run.state.stored(made.result)[0])
+    ran = {step.call for step in plan.steps if step.label in results}
+    tried = {made.step.label for made in walk.log.values()}
+    finished = set(every(plan.tree[: walk.done]))
+    long = {
+        text: label
+        for label in results
+        if len(text := canonical(results[label][-1])) > LONGEST_COPY
+    }
+
+    def once(value: Any) -> Any:
+        label = long.get(canonical(as_data(value))) if long else None
+        return f"(all of {label}, above)" if label else value
+
+    for line in plan.lines:
+        for node in nodes_of(line):
+            step, said = (
+                plan.step_at.get(node),
+                [v for at, v in walk.reports if at is node] if isinstance(node, ast.Call) else [],
+            )
+            if step and (found := results.get(step.label)):
+                what = (
+                    f"{step.id} = {step.call}"
+                    if step.tool
+                    else f"{step.id} (in the assistant's words)"
+                )
+                times = f" ran {len(found)} times" if found[1:] else ""
+                yield f"{what}{times} -> {run.show(step.id, found if found[1:] else found[0])}"
+            elif step and line in finished and walk.may_write(step) and step.tool:
+                if step.call not in ran and step.label not in tried:  # two arms may hold one call
+                    yield f"{step.call} was not needed, so it was NOT RUN."
+            elif said:
+                value = said if said[1:] else said[0]
+                value = (
+                    list(map(once, value)) if isinstance(value, list) and len(value) < 10 else value
+                )
+                yield f"{plan.source(node)} -> {run.show(plan.source(node), once(value))}"
+        if line in walk.rounds:
+            yield "{}: {} of {} rounds done".format(plan.head(line), *walk.rounds[line])
+        elif isinstance(line, ast.If) and any(counts := walk.arms(line)):
+            yes, no = counts
+            yield f"{plan.head(line)}: " + (
+                f"true {yes} times, false {no} times" if yes + no > 1 else str(yes > 0).lower()
+            )
+    named = (name_and_value(line) for line in plan.tree[: walk.done])
+    for name in dict.fromkeys(name for name, value in named if value not in plan.step_at):
+        if name in walk.scope.names and Budget().weigh(value := walk.scope.names[name]):
+            yield f"{name} -> {run.show(name, value)}"
+
+
+def failures(walk: Walk) -> list[str]:
+    """What held the plan up, then the failures that it went on from."""
+    told = [f"{f.what}: {f.error}" for f in walk.failures.values() if f.error != UNDECIDED]
+    passed = [made for made in walk.finished().values() if "error" in made.result]
+    told += [f"{made.step.call} FAILED: {made.result['error']}" for made in passed]
+    more = len(told) - MOST_FAILURES
+    return told[:MOST_FAILURES] + ([f"So did {more} more calls."] if more > 0 else [])
+
+
+def not_run(walk: Walk) -> list[str]:
+    """A warning for the writer, if the plan was cut short."""
+    left = walk.plan.steps_in(*walk.plan.tree[walk.done :])
+    tried = {made.step.label for made in walk.log.values()}
+    never = [step.call for step in left if step.tool and step.label not in tried]
+    told = [f"{call} was NOT RUN, so its result is unknown." for call in never]
+    return told + (["Nothing else was done."] if left else [])

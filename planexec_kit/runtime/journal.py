@@ -39,7 +39,7 @@ class Journal:
         self.read_afresh()
 
     def read_afresh(self) -> None:
-        self.state, self.upgrade = State(), Upgrade()
+        self.state = State()
         self.file = JournalFile(self.path) if self.path else None
         self.events = [] if self.file else self.events
         for event in self.events:
@@ -52,7 +52,7 @@ class Journal:
             return
         try:
             for event in self.file.read_new():
-                self.state.apply(self.upgrade.event(event))
+                self.state.apply(event)
                 self.events.append(event)
         except (LookupError, TypeError, AttributeError, ValueError):
             raise self.file.error(
@@ -114,6 +114,7 @@ class JournalFile:
         self.large: dict[str, str] = {}  # a large result's digest -> the key that holds it
         self.values: dict[str, Any] = {}  # that key -> the value
         self.writer: FileIO | None = None
+        self.upgrade = Upgrade()
 
     def read_new(self) -> Iterator[Event]:
         """The events appended since the last look. A torn last line is not one of them."""
@@ -129,7 +130,7 @@ class JournalFile:
                     if is_ours and not (line.endswith(b"\n") or LINE.fullmatch(line)):
                         break
                     if line.strip():
-                        yield self.decode(line)
+                        yield self.upgrade.event(self.decode(line))
                     self.advance(line)
         except FileNotFoundError:
             if self.size:

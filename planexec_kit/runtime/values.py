@@ -209,7 +209,7 @@ def arguments_for(
 
 
 def stray_key(validator: TypeAdapter[Any], value: Any, written: str) -> str | None:
-    """pydantic drops a key that a record lacks. In a dict that a plan spells out, that is a slip."""
+    """pydantic drops a key that a record lacks. Where a plan spells it out, that is a slip."""
     try:
         if "{" in written:
             validator.validate_python(value, extra="forbid")

@@ -14,7 +14,7 @@ from till import AGENTS, ANSWER, CHARGE, PLAN, Till, kinds, outcomes, roles, sta
 from planexec_kit import Run, Step, ToolError, execute, parse_plan, plan_and_execute, react, tool
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime.calls import Call
+from planexec_kit.runtime import questions
 from planexec_kit.runtime.signals import GoalChanged
 from planexec_kit.views import run_page
 
@@ -285,7 +285,7 @@ def test_a_call_that_needs_no_approval_is_never_put_into_words(monkeypatch):
     def length(text: str) -> int:
         return len(text)
 
-    monkeypatch.delattr(Call, "exact_call")  # it walks every argument, however large
+    monkeypatch.delattr(questions, "exact_call")  # it walks every argument, however large
     assert Run("g", [length]).go(execute, parse_plan('size = length("abc")')).answer == 3
 
 
