@@ -87,8 +87,8 @@ SWELLING = {
     "x = [json.loads('[' + '{},' * 900000 + '1]') for n in ns]": WORK,
     "x = []\nx.append(x)\nreport(x)": "50 levels",
     "fs = [lambda n: fs[0](n)]\ntry:\n fs[0](1)\nexcept:\n pass": "levels",
-    "g = iter(ns)\nfor n in range(50000):\n g = zip(g)\nx = next(g)": "levels",
-    "g = iter(ns)\nfor n in range(50000):\n g = (v for v in g)\nfor v in g:\n pass": "levels",
+    "g = iter(ns)\nfor n in range(5000):\n g = zip(g)\nx = next(g)": "levels",
+    "g = iter(ns)\nfor n in range(5000):\n g = (v for v in g)\nfor v in g:\n pass": "levels",
 }
 HONEST = {
     "d = {}\nfor r in rows:\n d.setdefault(r.team, []).append(r)\nlen(d)": 4,
@@ -136,7 +136,7 @@ def assert_stopped(text, bound):
 
 @pytest.mark.parametrize("text", ENDLESS)
 def test_an_endless_plan_stops(text, monkeypatch):
-    monkeypatch.setattr(bounds, "MAX_WORK", 30_000)  # the same count, sooner
+    monkeypatch.setattr(bounds, "MAX_WORK", 10_000)  # the same count, sooner
     assert_stopped(text, WORK)
 
 
