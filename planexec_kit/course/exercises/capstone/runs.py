@@ -8,7 +8,6 @@ from planexec_kit.agents.prompts import PROMPTS
 from planexec_kit.analysis import metrics
 from planexec_kit.course.exercises.answers import as_program
 from planexec_kit.course.exercises.marking import describe, shown
-from planexec_kit.course.exercises.stand_in import TrustingRun
 from planexec_kit.models import ScriptedModel
 from planexec_kit.runtime import values
 from planexec_kit.runtime.events import Event
@@ -26,8 +25,12 @@ def scripted_run(goal: str, tools: list[Tool], first_plan: str, second_plan: str
         )
 
     planner = ScriptedModel({PROMPTS.blocked: str(second_plan)}, default=str(first_plan))
-    run = TrustingRun(goal, tools, planner, writes="allow", roles={"writer": writer})
-    return run.go(plan_and_execute, max_replans=1)
+    run = Run(goal, tools, planner, writes="allow", roles={"writer": writer})
+    run.go(plan_and_execute, max_replans=1)
+    while run.pending and run.pending.kind == "approval":
+        # It may be a repeat. To skip it would hide the plan's mistake from the check.
+        run.decide(run.pending.key, "approve").go()
+    return run
 
 
 def live_verdict(run: Run, goal_met: Callable[[dict[str, Any]], object], *plans: str) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from planexec_kit import Run, ToolError, tool
 from planexec_kit.analysis import history
-from planexec_kit.course.exercises.stand_in import TrustingRun
 from planexec_kit.runtime.events import Event
+from planexec_kit.runtime.signals import Paused
 from planexec_kit.runtime.tools import Tool
 
 ROOMS = {15: "the Snug", 40: "the Gallery", 100: "the Hall"}  # by the number of seats
@@ -19,6 +20,20 @@ class Order:
 
     ref: str
     what: str
+
+
+class TrustingRun(Run):
+    """A run whose person approves an order at once, though it is like an earlier one.
+
+    To skip it would hide the agent's mistake. This way, the world shows what the agent asked for.
+    """
+
+    def call(self, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().call(*args, **kwargs)
+        except Paused:
+            self.decide(self.pending.key, "approve")
+        return super().call(*args, **kwargs)
 
 
 class Office:

@@ -12,8 +12,7 @@ from planexec_kit.analysis import history
 from planexec_kit.course.exercises.answers import as_plan, lines, require_done, require_sound
 from planexec_kit.course.exercises.replan_design import parts as kit
 from planexec_kit.course.exercises.replan_design.goals import make_goals
-from planexec_kit.course.exercises.replan_design.office import Office, Order
-from planexec_kit.course.exercises.stand_in import TrustingRun
+from planexec_kit.course.exercises.replan_design.office import Office, Order, TrustingRun
 from planexec_kit.course.exercises.task import Wrong
 from planexec_kit.plans.plan import Context
 from planexec_kit.runtime.events import Event
