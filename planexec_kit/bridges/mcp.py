@@ -17,9 +17,9 @@ from pydantic_core import from_json
 from planexec_kit.bridges.json_schema import schema_tool, usable_names
 from planexec_kit.errors import UsageError
 from planexec_kit.models.responses import error_text
-from planexec_kit.models.server import LOOPBACK, SHORTEST_REAL_KEY, quote
+from planexec_kit.models.server import LOOPBACK, quote
 from planexec_kit.runtime.tools import Tool, ToolError
-from planexec_kit.runtime.values import hide
+from planexec_kit.runtime.values import SHORTEST_KEY, hide
 
 try:
     import httpx2
@@ -63,7 +63,7 @@ class MCPTools(list[Tool], AbstractContextManager["MCPTools"]):
         self._env, self._headers = dict(env or {}), dict(headers or {})
         self._folder = Path.cwd()  # so that a later start finds the same files
         given = " ".join([*self._env.values(), *self._headers.values()]).split()
-        self._keys = [word for word in given if len(word) >= SHORTEST_REAL_KEY]
+        self._keys = [word for word in given if len(word) >= SHORTEST_KEY]
         self._send: Callable[..., Any] | None = None
         self._held, self._lock = ExitStack(), threading.RLock()
         atexit.register(self.close)
@@ -103,7 +103,7 @@ class MCPTools(list[Tool], AbstractContextManager["MCPTools"]):
             result = self._ask(mcp.Client.call_tool, name=offered.name, arguments=arguments)
             if result.is_error:
                 said = text_of(result) or str(data_of(result))
-                words = hide(said, self._keys, "[key]", SHORTEST_REAL_KEY)
+                words = hide(said, self._keys, "[key]")
                 # The Python SDK keeps a crash's cause to itself. A write may have acted first.
                 if words in ("", f"Error executing tool {offered.name}"):
                     raise RuntimeError("The MCP server failed, and gave no cause.")

@@ -14,8 +14,6 @@ if TYPE_CHECKING:
 
 OPENAI_URL = "https://api.openai.com/v1"
 LOOPBACK = ("localhost", "127.0.0.1", "::1")
-# A shorter key is a placeholder such as "ollama" or "anything": a word that replies may use.
-SHORTEST_REAL_KEY = 12
 
 
 def setting(variable: str) -> str | None:
@@ -47,8 +45,7 @@ class Server:
                 "has. Copy it again into PLANEXEC_API_KEY."
             )
         for secret in self._secrets:
-            if len(secret) >= SHORTEST_REAL_KEY:
-                keep_secret(secret)  # or a tool that returns it would put it in the journal
+            keep_secret(secret)  # or a tool that returns it would put it in the journal
 
     def connect(self, timeout: float, retries: int) -> "OpenAI":
         """A client that sends this key, and nothing from the SDK's own OPENAI_* variables."""
@@ -92,7 +89,7 @@ class Server:
 
     def hide_key(self, text: str) -> str:
         """The text without the key, nor any password or token that the address holds."""
-        return hide(text, self._secrets, "[key]", SHORTEST_REAL_KEY)
+        return hide(text, self._secrets, "[key]")
 
     def quote(self, words: str) -> str:
         """The server's own words in brackets, if it gave any."""

@@ -119,7 +119,7 @@ def length_of(value: Any) -> int:
     """About how many bytes it takes, without what is inside it."""
     if isinstance(value, str):
         return len(value) * (1 if value.isascii() else 4)
-    return len(value) * 10 if isinstance(value, list | tuple | dict | set) else 0
+    return len(value) * 10 if isinstance(value, (list, tuple, dict, set)) else 0
 
 
 def parts_of(value: Any) -> Collection[Any]:

@@ -15,6 +15,7 @@ from planexec_kit.runtime.interpreter import Interpreter, Scope, Unknown
 from planexec_kit.runtime.model import ModelTool
 from planexec_kit.runtime.signals import Blocked, Diverged, Ended, Paused, Stopped, described
 from planexec_kit.runtime.tools import Attempt, Job, Tool, need_fact
+from planexec_kit.runtime.upgrade import is_with_fewer_arguments
 
 if TYPE_CHECKING:
     from planexec_kit.runtime.run import Run
@@ -100,7 +101,7 @@ class Call:
         if earlier.get("ahead"):  # a wrong guess costs only that read
             last_write = self.run.writes_so_far.last
             is_same &= not last_write or positions[last_write["key"]] < positions[self.key]
-        elif not is_same:
+        elif not (is_same := is_same or is_with_fewer_arguments(earlier, now)):
             raise Diverged(self.key, "call")
         return is_same and self.key in self.state.records
 

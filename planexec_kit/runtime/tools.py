@@ -20,6 +20,7 @@ from planexec_kit.errors import ToolError as ToolError
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.annotations import kind_of, options
 from planexec_kit.plans.signature import Signature, foreign_name
+from planexec_kit.runtime.values import ATOMS
 
 Function = Callable[..., Any]
 Facts = Mapping[str, Any]  # question -> a person's answer, or None where nobody knew
@@ -208,7 +209,8 @@ class Job:
         outcome: Any = "ok"
         try:
             # Copies, or a tool that changed its input would make a live run differ from its replay.
-            value = self.function(**{name: deepcopy(v) for name, v in self.arguments.items()})
+            copies = {n: v if type(v) in ATOMS else deepcopy(v) for n, v in self.arguments.items()}
+            value = self.function(**copies)
             value = awaited(value, self.timeout) if isinstance(value, Awaitable) else value
             value = list(value) if isinstance(value, Iterator) else value  # its work is the call's
         except (MissingFact, ToolError) as error:

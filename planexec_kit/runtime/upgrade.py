@@ -40,6 +40,8 @@ class Upgrade:
             causes = [cause for start, cause in CAUSES.items() if words.startswith(start)]
             if causes or event.get("no_reply"):
                 event["cause"] = [*causes, "no_reply"][0]
+        if "args" in (request := event.get("about") or event):
+            request["omits"] = True  # see `is_with_fewer_arguments`
         if kind == "result":
             self.result(event)
         elif kind == "note" and event["kind"] in ("plan", "draft"):
@@ -84,3 +86,9 @@ def is_respelt(note: Event, stored: Plan, given: Plan) -> bool:
     was_rewritten = len(given.steps) < len(given.lines) or any(s.is_nested for s in given.steps)
     tools = [[step.tool for step in plan.steps] for plan in (stored, given)]
     return "origins" in note and was_rewritten and tools[0] == tools[1]
+
+
+def is_with_fewer_arguments(earlier: Event, now: Event) -> bool:
+    """Then a call of a bridged tool left out an argument that was None, or its schema's default."""
+    is_alike = earlier.get("omits") and earlier["call"] == now["call"]
+    return bool(is_alike and earlier["args"].items() <= now["args"].items())

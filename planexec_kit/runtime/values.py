@@ -31,7 +31,7 @@ READERS: dict[str, TypeAdapter[Any]] = {kind.__name__: TypeAdapter(kind) for kin
 ATOMS = (str, int, bool)  # these need no conversion and no copy
 LARGE = 120  # characters of JSON; a larger argument is recorded by its digest
 KEY_VARIABLES = ("PLANEXEC_API_KEY", "OPENAI_API_KEY")
-SHORTEST_KEY = 8  # local servers take a placeholder such as "ollama", which is no secret
+SHORTEST_KEY = 12  # a shorter one is a placeholder such as "anything": a word that results may use
 
 given_keys: list[str] = []
 canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
@@ -276,7 +276,7 @@ def shape(data: Any) -> str:
     return f"{what} with the fields {listed}{more}" if names else what
 
 
-def hide(text: str, secrets: list[str], label: str, shortest: int) -> str:
+def hide(text: str, secrets: list[str], label: str, shortest: int = SHORTEST_KEY) -> str:
     """The text with `label` in place of each secret, as it is or as an address would spell it."""
     for secret in sorted(secrets, key=len, reverse=True):  # a long one may hold a short one
         if len(secret) >= shortest:
@@ -297,5 +297,5 @@ def without_keys(text: str) -> str:
         return text
     for variable in KEY_VARIABLES:
         if key := os.environ.get(variable):
-            text = hide(text, [key.strip()], f"[{variable}]", SHORTEST_KEY)
-    return hide(text, given_keys, "[API key]", SHORTEST_KEY) if given_keys else text
+            text = hide(text, [key.strip()], f"[{variable}]")
+    return hide(text, given_keys, "[API key]") if given_keys else text

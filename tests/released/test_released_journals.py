@@ -14,6 +14,7 @@ import pytest
 from returns_desk import STARTS, Desk
 
 from planexec_kit import Reply, Run
+from planexec_kit.bridges.json_schema import schema_tool
 from planexec_kit.views import draw
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -195,3 +196,14 @@ def test_a_version_1_write_that_raised_is_in_doubt(tmp_path):
     path, desk = shutil.copy(FIXTURES / "version_1" / "write_that_raised.jsonl", tmp_path), Desk()
     run = Run.open(path, desk.tools(["refund"]), writes="allow").go()
     assert (desk.writes, [each.kind for each in run.pending]) == ([], ["doubt"])
+
+
+def test_a_bridged_call_that_gave_its_schemas_default_resumes(tmp_path):
+    path = shutil.copy(FIXTURES / "version_2" / "bridged_default.jsonl", tmp_path)
+    properties = {"id": {"type": "integer"}, "private": {"type": "boolean", "default": False}}
+    schema, made = {"type": "object", "properties": properties, "required": ["id"]}, []
+    definition = {"name": "edit", "description": "Edit.", "parameters": schema}
+    edit = schema_tool(definition, lambda **given: made.append(given), writes=True)
+    run = Run.open(path, [edit]).go()
+    assert run.decide(run.pending.key, "approve").go().status == "done"
+    assert made == [{"id": 2, "private": False}]

@@ -338,8 +338,8 @@ def test_api_keys_never_enter_the_file(path, monkeypatch):
 @pytest.mark.parametrize(
     ("key", "text", "expected"),
     [
-        (" made/up+key ", "bad made/up+key", "bad [OPENAI_API_KEY]"),
-        ("made/up+key", "/v1?key=made%2Fup%2Bkey", "/v1?key=[OPENAI_API_KEY]"),
+        (" made/up+secret ", "bad made/up+secret", "bad [OPENAI_API_KEY]"),
+        ("made/up+secret", "/v1?key=made%2Fup%2Bsecret", "/v1?key=[OPENAI_API_KEY]"),
         ("ollama", "ollama is down", "ollama is down"),
     ],
 )
