@@ -20,7 +20,7 @@ from planexec_kit.runtime.model import Message, conversation, exchange
 from planexec_kit.runtime.repeats import Made, Names, retelling
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, Failed, NoProgress, Stopped
-from planexec_kit.runtime.walk import UNDECIDED, Delegate, Walk, leave_open
+from planexec_kit.runtime.walk import CALCULATION, UNDECIDED, Delegate, Walk, leave_open
 
 # A review's question is any fault in the last edit, this request, then the steps.
 CANNOT_RUN = "Your steps cannot run."
@@ -34,7 +34,7 @@ class Draft:
 
     plan: Plan
     problems: Sequence[Problem] = ()
-    origins: dict[str, str] | None = None  # see upgrade.py
+    origins: dict[str, str] | None = None  # only from an old journal: see `Walk.origins`
 
 
 @dataclass
@@ -56,7 +56,8 @@ class Planner:
         self.history, self.inherited = Names({}), Context()  # of the names, and as the plan began
         self.made: list[Made] = []  # by the plans before it
         self.told: list[str] = []  # their results, in words
-        self.aside: list[str] = []  # their failures, and the calls made inside steps
+        self.earlier: list[Walk] = []  # their walks
+        self.aside: list[str] = []  # the calls made inside steps, or before the first plan
         self.blocks: list[object] = []  # each plan that was blocked, and where
 
     def plan_for_goal(self) -> None:
@@ -86,7 +87,8 @@ class Planner:
         while self.may_replan:
             draft = self.draft(messages)
             is_same = not draft.problems and self.is_same(draft.plan)
-            self.replans_left -= not is_same
+            if not is_same:
+                self.replans_left -= 1
             if draft.problems:
                 continue
             if not (draft.plan.steps or self.at_choice):
@@ -142,12 +144,8 @@ class Planner:
 
     def read(self, text: str) -> Draft:
         """The plan that a model's reply proposes, or that a person has typed."""
-        if (
-            self.walk.version
-            and DONE.search(text)
-            and "```" not in text
-            and not re.search(r"\w\(", text)
-        ):
+        has_code = "```" in text or re.search(r"\w\(", text)
+        if self.walk.version and DONE.search(text) and not has_code:
             return Draft(Plan([]))
         try:
             plan = read_plan(text).for_tools(self.run.tools)
@@ -192,13 +190,11 @@ class Planner:
             details = {"version": version, "reason": reason, "tools": draft.plan.tools}
             details |= {} if draft.origins is None else {"origins": draft.origins}
             self.run.note(f"plan/{version}", "plan", str(draft.plan), **details)
-        self.aside += failures(old)
+        self.earlier.append(old)
         self.made += [each for each in old.finished().values() if each.is_new]
         if self.is_same(draft.plan) and not draft.origins:
             walk = Walk(self.run, old.plan, version, old.start)
-            walk.retelling = replace(
-                old.retelling, resumes={**old.retelling.resumes, **old.finished()}
-            )
+            walk.retelling = replace(old.retelling, resumes=old.to_resume_from())
             walk.origins = old.origins
         else:
             self.told += successes(old)
@@ -207,10 +203,8 @@ class Planner:
             )
             self.inherited = {name: self.history.had[name] for name in names}
             walk = Walk(self.run, draft.plan, version, names)
-            walk.retelling, walk.origins = (
-                retelling(walk, old, list(self.made)),
-                draft.origins or {},
-            )
+            walk.retelling = retelling(walk, old, list(self.made))
+            walk.origins = draft.origins or {}
         self.walk, self.history = walk, Names(self.inherited)
         walk.history, walk.workers, walk.delegate = self.history, self.workers, self.delegate
 
@@ -233,10 +227,11 @@ class Planner:
         """Run the plan, or raise `Blocked`. A whole branch or loop counts as one step."""
         walk, plan = self.walk, self.walk.plan
         with_steps = (n for n in range(walk.done, len(plan.tree)) if plan.steps_in(plan.tree[n]))
+        second_step = next(islice(with_steps, 1, None), None) if one_step else None
         try:
-            walk.go([*islice(with_steps, 1, 2), None][0] if one_step else None)
+            walk.go(until=second_step)
         except Blocked as block:
-            if list(walk.failures) == ["="] and walk.stuck in closing_reports(plan):
+            if list(walk.failures) == [CALCULATION] and walk.stuck in closing_reports(plan):
                 walk.done = len(plan.tree)  # the writer is told, and has the results themselves
                 return
             self.block = block
@@ -260,8 +255,12 @@ class Planner:
         return self.block.reason
 
     def results(self) -> str:
-        """Each finished line with its result, then each call that failed."""
-        lines = [*self.told, *successes(self.walk), *self.aside, *failures(self.walk)]
+        """Each finished line with its result, then each call that failed and was not made later."""
+        failed, mended = list[str](), set[str]()
+        for walk in reversed([*self.earlier, self.walk]):
+            failed = failures(walk, mended) + failed
+            mended |= {m.call for m in walk.log.values() if m.result["outcome"] == "ok"}
+        lines = [*self.told, *successes(self.walk), *self.aside, *failed]
         return "\n".join(dict.fromkeys(lines)) or "(none)"
 
     def evidence(self) -> str:

@@ -3,14 +3,14 @@
 import ast
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.plan import every, name_and_value, nodes_of
-from planexec_kit.runtime.bounds import Budget
+from planexec_kit.runtime.bounds import is_data
 from planexec_kit.runtime.events import SUCCESS
 from planexec_kit.runtime.model import conversation
 from planexec_kit.runtime.run import Run
@@ -88,7 +88,7 @@ def write_answer(run: Run, prompts: Prompts, evidence: str) -> str:
 
 def successes(walk: Walk) -> Iterator[str]:
     """Each line that ran, with what came of it. A loop takes a few lines, however long it ran."""
-    run, plan, results = walk.of, walk.plan, defaultdict[str, list[Any]](list)
+    run, plan, results = walk.run, walk.plan, defaultdict[str, list[Any]](list)
     for made in walk.log.values():
         if made.result["outcome"] in SUCCESS:
             results[made.step.label].append(run.state.stored(made.result)[0])
@@ -101,16 +101,17 @@ def successes(walk: Walk) -> Iterator[str]:
         if len(text := canonical(results[label][-1])) > LONGEST_COPY
     }
 
+    reported = defaultdict[ast.expr, list[Any]](list)
+    for call, value in walk.reports:
+        reported[call].append(value)
+
     def once(value: Any) -> Any:
         label = long.get(canonical(as_data(value))) if long else None
         return f"(all of {label}, above)" if label else value
 
     for line in plan.lines:
         for node in nodes_of(line):
-            step, said = (
-                plan.step_at.get(node),
-                [v for at, v in walk.reports if at is node] if isinstance(node, ast.Call) else [],
-            )
+            step, said = plan.step_at.get(node), reported.get(node, [])
             if step and (found := results.get(step.label)):
                 what = (
                     f"{step.id} = {step.call}"
@@ -128,8 +129,8 @@ def successes(walk: Walk) -> Iterator[str]:
                     list(map(once, value)) if isinstance(value, list) and len(value) < 10 else value
                 )
                 yield f"{plan.source(node)} -> {run.show(plan.source(node), once(value))}"
-        if line in walk.rounds:
-            yield "{}: {} of {} rounds done".format(plan.head(line), *walk.rounds[line])
+        if progress := walk.rounds.get(line):
+            yield f"{plan.head(line)}: {progress.done} of {progress.total} rounds done"
         elif isinstance(line, ast.If) and any(counts := walk.arms(line)):
             yes, no = counts
             yield f"{plan.head(line)}: " + (
@@ -137,15 +138,21 @@ def successes(walk: Walk) -> Iterator[str]:
             )
     named = (name_and_value(line) for line in plan.tree[: walk.done])
     for name in dict.fromkeys(name for name, value in named if value not in plan.step_at):
-        if name in walk.scope.names and Budget().weigh(value := walk.scope.names[name]):
+        if name in walk.scope.names and is_data(value := walk.scope.names[name]):
             yield f"{name} -> {run.show(name, value)}"
 
 
-def failures(walk: Walk) -> list[str]:
-    """What held the plan up, then the failures that it went on from."""
-    told = [f"{f.what}: {f.error}" for f in walk.failures.values() if f.error != UNDECIDED]
-    passed = [made for made in walk.finished().values() if "error" in made.result]
-    told += [f"{made.step.call} FAILED: {made.result['error']}" for made in passed]
+def failures(walk: Walk, mended: Collection[str] = ()) -> list[str]:
+    """What held the plan up, then the failures that it went on from.
+
+    mended: the calls that a later plan has made after all, by their `identity`.
+    """
+    past = {place for place, made in walk.log.items() if made.call in mended}
+    held_up = [each for place, each in walk.failures.items() if place not in past]
+    told = [f"{each.what}: {each.error}" for each in held_up if each.error != UNDECIDED]
+    for place, made in walk.finished().items():
+        if "error" in made.result and place not in past:
+            told.append(f"{made.step.call} FAILED: {made.result['error']}")
     more = len(told) - MOST_FAILURES
     return told[:MOST_FAILURES] + ([f"So did {more} more calls."] if more > 0 else [])
 

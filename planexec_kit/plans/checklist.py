@@ -102,8 +102,9 @@ class Rehearsal:
     def problems(self) -> list[Problem]:
         plan, steps = self.plan, {step.label: step for step in self.plan.steps}
         self.go_through(plan.tree)
-        for self.line in plan.lines:
-            self.step = step = steps.get(plan.labels[self.line])
+        for line in plan.lines:
+            step = steps.get(plan.labels[line])
+            self.line, self.step = line, step
             if step and step.label != step.id and plan.is_straight:
                 self.add("duplicate_id", "has an earlier step's name. Give it a name of its own.")
             if step and step.id not in self.used and step is not plan.steps[-1]:

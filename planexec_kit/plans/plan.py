@@ -57,11 +57,9 @@ class Step:
     kwargs: Mapping[str, Any] = field(default_factory=dict)
     description: str = ""
     after: Sequence[str] = ()  # results to wait for, though no argument uses them
-    # A plan sets these for its own steps.
+    # A plan sets these. A step is nested if it is not the whole of an unindented line.
     label: str = field(default="", init=False, compare=False, repr=False)  # "order", "order~2"
-    is_nested: bool = field(
-        default=False, init=False, compare=False, repr=False
-    )  # not a whole line
+    is_nested: bool = field(default=False, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         for name in (self.id, *filter(None, [self.tool]), *self.kwargs, *self.after):

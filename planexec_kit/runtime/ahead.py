@@ -66,7 +66,7 @@ class Ahead(Interpreter):
 
     def look(self, lines: Iterable[ast.stmt], names: Context) -> None:
         with suppress(Exception, Jump, SeenEnough, NotKnownYet, TooMuch):
-            self.run(lines, Scope(deepcopy(names)))
+            self.do_all(lines, Scope(deepcopy(names)))
 
     def do(self, line: ast.stmt, scope: Scope) -> None:
         try:
@@ -91,18 +91,18 @@ class Ahead(Interpreter):
 
     def work_out(self, node: ast.expr, scope: Scope) -> Any:
         if isinstance(node, ast.GeneratorExp):
-            return iter(self.collect(node.elt, self.each(node.generators, scope)))
+            return iter(self.collect(node.elt, self.scopes_of(node.generators, scope)))
         return super().work_out(node, scope)
 
-    def part(self, node: ast.expr, scope: Scope) -> Any:
+    def element(self, node: ast.expr, scope: Scope) -> Any:
         try:
-            return super().part(node, scope)
+            return super().element(node, scope)
         except NotKnownYet:
             self.gaps += 1
             return None
 
-    def parts(self, nodes: Iterable[ast.expr], scope: Scope) -> list[Any]:
-        return self.whole(self.gaps, super().parts(nodes, scope))
+    def elements(self, nodes: Iterable[ast.expr], scope: Scope) -> list[Any]:
+        return self.whole(self.gaps, super().elements(nodes, scope))
 
     def collect(self, item: ast.expr, scopes: Iterator[Scope]) -> list[Any]:
         return self.whole(self.gaps, super().collect(item, scopes))
@@ -122,7 +122,7 @@ def look_ahead(walk: "Walk", read: CallTool) -> None:
     """Go through a plan from its top, and `read` what is new, up to where it may write or end."""
 
     def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
-        if (place := place_of(step, rounds)) in walk.log:
+        if (place := place_of(step.label, rounds)) in walk.log:
             return LATER if place in walk.failures else known_value(walk, walk.log[place])
         if walk.may_write(step):
             raise SeenEnough
@@ -189,8 +189,8 @@ class Workers:
     def start(
         self, walk: "Walk", step: Step, rounds: Rounds, args: list[Any], kwargs: Context
     ) -> Any:
-        run = walk.of
-        call = Call(run, f"{walk.version}/{place_of(step, rounds)}", step, args, kwargs)
+        run = walk.run
+        call = Call(run, f"{walk.version}/{place_of(step.label, rounds)}", step, args, kwargs)
         if call.key in run.state.records and call.is_recorded():
             return call.value(run.state.records[call.key])
         if not call.tool or call.fault or call.level != "allow" or isinstance(call.tool, ModelTool):

@@ -194,3 +194,8 @@ def checked(value: Any) -> Any:
         raise TooMuch("A number grows", MAX_DIGITS, "digits")
     within_length(len(value[: MAX_LENGTH + 1]) if type(value) is range else length_of(value))
     return SortedSet(value) if type(value) is set else value
+
+
+def is_data(value: Any) -> bool:
+    """Whether it holds no function, and no iterator that has work still to do."""
+    return Budget().weigh(value)

@@ -20,7 +20,7 @@ from planexec_kit.runtime.upgrade import is_with_fewer_arguments
 if TYPE_CHECKING:
     from planexec_kit.runtime.run import Run
 
-READ_ONLY = "plan mode is read-only"
+READ_ONLY, NOT_ALLOWED = "plan mode is read-only", "is not allowed in this run"
 INPUT = {"input": Tool(need_fact, name="input")}  # every run has it, unless a tool has its name
 
 late_writes: dict[tuple[str, str], Future[Attempt]] = {}  # timed out; by run and key
@@ -70,17 +70,18 @@ class Call:
     def make(
         self,
         twin: Event | None = None,
-        doubt: str = "",
+        may_repeat: str = "",
         do: Callable[[Job], Attempt] = Job.__call__,
     ) -> Event:
         """Its result: the recorded one, or else a new one.
 
-        twin: the finished call that this one retells. If there is a `doubt`, a person must say.
+        twin: the finished call that this one retells.
+        may_repeat: why it may repeat a finished write, in which case a person is asked.
         """
         is_known = self.key in self.state.requests or self.key in self.state.records
         if not (is_known and (self.is_recorded() or self.doubt_is_settled())):
             self.run.before_new_work("steps", "seconds")
-            self.make_new(twin, doubt, do)
+            self.make_new(twin, may_repeat, do)
         result = self.run.reach(self.key)
         if result["writes"]:
             self.run.writes_so_far.add(result, self)
@@ -88,11 +89,7 @@ class Call:
 
     def is_recorded(self) -> bool:
         """A record answers only the very call that it was made for."""
-        earlier, now, positions = (
-            self.state.requests.get(self.key),
-            self.request,
-            self.state.positions,
-        )
+        earlier, now = self.state.requests.get(self.key), self.request
         if earlier is None:
             raise Diverged(self.key, "record")
         # As written, if the arguments did not fit: the tool may have been fixed since.
@@ -100,23 +97,22 @@ class Call:
         is_same = (earlier["tool"], earlier[part]) == (now["tool"], now[part])
         if earlier.get("ahead"):  # a wrong guess costs only that read
             last_write = self.run.writes_so_far.last
+            positions = self.state.positions
             is_same &= not last_write or positions[last_write["key"]] < positions[self.key]
         elif not (is_same := is_same or is_with_fewer_arguments(earlier, now)):
             raise Diverged(self.key, "call")
         return is_same and self.key in self.state.records
 
-    def make_new(self, twin: Event | None, doubt: str, do: Callable[[Job], Attempt]) -> None:
+    def make_new(self, twin: Event | None, may_repeat: str, do: Callable[[Job], Attempt]) -> None:
         level, name = self.level, self.step.tool
         if level == "deny":
-            why = (
-                f"writes, and {READ_ONLY}" if self.run.reads_only else "is not allowed in this run"
-            )
+            why = f"writes, and {READ_ONLY}" if self.run.reads_only else NOT_ALLOWED
             self.record("refused", error=f"Permission denied: {name} {why}.")
         elif self.fault:
             self.record("invalid" if self.tool else "unknown_tool", error=self.fault)
-        elif twin and not doubt:
+        elif twin and not may_repeat:
             self.reuse(twin)
-        elif (answer := questions.permission(self, level, self.warning(doubt))) == "reject":
+        elif (answer := questions.permission(self, level, self.warning(may_repeat))) == "reject":
             self.record("rejected", error=f"A person rejected this call to {name}.")
         elif answer == "skip" and (same := self.run.writes_so_far.made.get(identity(self.request))):
             self.reuse(twin or same)
@@ -137,9 +133,9 @@ class Call:
             return "deny"
         return "allow" if self.own else self.run.permissions.get(self.step.tool or "", "allow")
 
-    def warning(self, doubt: str) -> str:
+    def warning(self, may_repeat: str) -> str:
         """Why a person must be asked about this call, even if writes are allowed."""
-        return doubt or self.run.writes_so_far.doubt(self) if self.writes else ""
+        return (may_repeat or self.run.writes_so_far.warning(self)) if self.writes else ""
 
     def job(self) -> Job:
         tool, arguments, facts = self.tool, self.arguments, {}
@@ -165,10 +161,8 @@ class Call:
                 if types:
                     details["types"] = types
             except ValueError as error:
-                outcome, value = (
-                    "unverified" if self.writes else "error",
-                    f"It ran to its end. {error}",
-                )
+                outcome = "unverified" if self.writes else "error"
+                value = f"It ran to its end. {error}"
         if outcome != "ok":
             details["error"] = values.without_keys(value)
         if outcome == "unverified" and self.writes:

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from planexec_kit.plans.plan import Plan, Step
+from planexec_kit.plans.plan import Plan
 from planexec_kit.runtime.values import canonical
 
 FORMAT, VERSION = "planexec-journal", 3
@@ -49,9 +49,9 @@ class Key(NamedTuple):
         return turn[1] if turn else None
 
 
-def place_of(step: Step, rounds: Sequence[int]) -> str:
-    """Its key without the scope: "refund#17.2" is in the second round of a loop inside round 17."""
-    return f"{step.label}#{'.'.join(map(str, rounds))}" if rounds else step.label
+def place_of(label: str, rounds: Sequence[int]) -> str:
+    """A call's key without the scope: "refund#17.2" is in round 2 of a loop inside round 17."""
+    return f"{label}#{'.'.join(map(str, rounds))}" if rounds else label
 
 
 def identity(request: Event) -> str:
@@ -196,9 +196,8 @@ class State:
         question = self.open_questions.pop(event["key"])
         about, answer = question["about"], None if event["answer"] == "reject" else event["answer"]
         if about and question["kind"] == "approval" and answer == APPROVE_REST:
-            self.approved_rounds[Key.parse(about["key"]).scope, Key.parse(about["key"]).label] = (
-                about
-            )
+            key = Key.parse(about["key"])
+            self.approved_rounds[key.scope, key.label] = about
         elif about and question["kind"] == "fact" and "outcome" in about:
             self.late_results[about["key"]] = {"value": answer, "types": event.get("types")}
         elif about and question["kind"] == "fact":

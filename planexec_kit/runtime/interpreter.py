@@ -31,6 +31,7 @@ OPERATORS: dict[type, str] = {  # each is a function of the `operator` module
     ast.USub: "neg", ast.UAdd: "pos", ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le",
     ast.Gt: "gt", ast.GtE: "ge",
 }  # fmt: skip
+IN_PLACE = "i"  # as in `operator.iadd`, which is +=
 ISO = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 
 
@@ -67,7 +68,7 @@ class Interpreter:
         self.last: Any = None  # the last value that a line worked out
         self.caught: Exception = RuntimeError("There is no error to raise again.")
 
-    def run(self, lines: Iterable[ast.stmt], scope: Scope) -> None:
+    def do_all(self, lines: Iterable[ast.stmt], scope: Scope) -> None:
         for line in lines:
             self.budget.spend(1)
             self.do(line, scope)
@@ -85,14 +86,16 @@ class Interpreter:
                 if result is not None or value in self.plan.step_at:
                     self.last = result
             case ast.AugAssign(ast.Subscript() as target, sign, value):
-                owner, key = self.place(target, scope)
+                owner, key = self.owner_and_key(target, scope)
                 old = self.item(owner, key)
-                self.last = owner[key] = self.operate(sign, old, self.value(value, scope), "i")
+                self.last = owner[key] = self.operate(sign, old, self.value(value, scope), IN_PLACE)
             case ast.AugAssign(target, sign, value):
-                new = self.operate(sign, self.value(target, scope), self.value(value, scope), "i")
+                new = self.operate(
+                    sign, self.value(target, scope), self.value(value, scope), IN_PLACE
+                )
                 self.last = self.assign(target, new, scope)
             case ast.If(test, body, otherwise):
-                self.run(body if self.value(test, scope) else otherwise, scope)
+                self.do_all(body if self.value(test, scope) else otherwise, scope)
             case ast.For() | ast.While():
                 self.loop(line, scope)
             case ast.Try():
@@ -108,7 +111,7 @@ class Interpreter:
                 raise AssertionError(*([self.value(words, scope)] if words else []))
             case ast.Delete(targets):
                 for item in (each for each in targets if isinstance(each, ast.Subscript)):
-                    self.budget.apply(operator.delitem, *self.place(item, scope))
+                    self.budget.apply(operator.delitem, *self.owner_and_key(item, scope))
             case ast.Import() | ast.ImportFrom():
                 scope.names |= deepcopy(self.budget.weighed(imported([line])))
 
@@ -119,7 +122,7 @@ class Interpreter:
                 self.budget.keep(value, in_place_of=scope.names.get(name))
                 scope.names[name] = value
             case ast.Subscript():
-                owner, key = self.place(target, scope)
+                owner, key = self.owner_and_key(target, scope)
                 self.budget.keep(value)
                 if type(key) is slice:
                     value = self.budget.apply(list, value)
@@ -144,7 +147,7 @@ class Interpreter:
             raise ValueError(f"there are not {len(targets)} values to unpack")
         return items
 
-    def place(self, node: ast.Subscript, scope: Scope) -> tuple[Any, Any]:
+    def owner_and_key(self, node: ast.Subscript, scope: Scope) -> tuple[Any, Any]:
         """The `rows` and the `key` of `rows[key]`."""
         return self.value(node.value, scope), self.budget.weighed(self.value(node.slice, scope))
 
@@ -157,12 +160,12 @@ class Interpreter:
             elif not self.value(line.test, inner):
                 break
             try:
-                self.run(line.body, inner)
+                self.do_all(line.body, inner)
             except Continue:
                 continue
             except Break:
                 return
-        self.run(line.orelse, scope)
+        self.do_all(line.orelse, scope)
 
     def items_of(self, loop: ast.For | ast.comprehension, scope: Scope) -> Iterator[Any]:
         items: Iterator[Any] = self.budget.apply(iter, self.value(loop.iter, scope))
@@ -172,13 +175,13 @@ class Interpreter:
         try:
             self.try_and_except(line, scope)
         except (Exception, Jump):  # but not a pause, a limit or a person's no
-            self.run(line.finalbody, scope)
+            self.do_all(line.finalbody, scope)
             raise
-        self.run(line.finalbody, scope)
+        self.do_all(line.finalbody, scope)
 
     def try_and_except(self, line: ast.Try, scope: Scope) -> None:
         try:
-            self.run(line.body, scope)
+            self.do_all(line.body, scope)
         except Exception as error:
             self.budget.weigh(error.with_traceback(None))  # the plan may keep it
             for handler in line.handlers:
@@ -186,23 +189,25 @@ class Interpreter:
                     outer, self.caught = self.caught, error
                     scope.names |= {handler.name: error} if handler.name else {}
                     try:
-                        self.run(handler.body, scope)
+                        self.do_all(handler.body, scope)
                         return
                     finally:
                         self.caught = outer
                         scope.names.pop(handler.name or "", None)
             raise
-        self.run(line.orelse, scope)
+        self.do_all(line.orelse, scope)
 
     # Expressions. `budget.apply(f, x)` is `f(x)`, with its cost counted: see bounds.py.
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
+        """A value that is about to be used, so it must be known."""
         return known(self.work_out(node, scope))
 
     def work_out(self, node: ast.expr, scope: Scope) -> Any:
+        """A value, or an `Unknown`."""
         self.budget.spend(1)
         if step := self.plan.step_at.get(node):
-            return self.take(step, node, scope)
+            return self.take_step(step, node, scope)
         match node:
             case ast.Name(name):
                 return look_up(name, scope)
@@ -211,14 +216,16 @@ class Interpreter:
             case ast.Attribute(owner, name):
                 return member(self.value(owner, scope), name)
             case ast.Subscript():
-                return self.item(*self.place(node, scope))
+                return self.item(*self.owner_and_key(node, scope))
             case ast.BinOp(left, sign, right):
                 return self.operate(sign, self.value(left, scope), self.value(right, scope))
             case ast.Compare(first, signs, others):
                 left = self.value(first, scope)
                 for comparison, other in zip(signs, others, strict=True):
-                    if not self.compare(comparison, left, left := self.value(other, scope)):
+                    right = self.value(other, scope)
+                    if not self.compare(comparison, left, right):
                         return False
+                    left = right
                 return True
             case ast.Call():
                 return self.call_function(node, scope)
@@ -235,33 +242,35 @@ class Interpreter:
             case ast.IfExp(test, yes, no):
                 return self.value(yes if self.value(test, scope) else no, scope)
             case ast.JoinedStr(pieces):
-                return self.budget.apply("".join, self.parts(pieces, scope))
+                return self.budget.apply("".join, self.elements(pieces, scope))
             case ast.FormattedValue(inner, conversion, layout):
                 value = self.value(inner, scope)
                 if convert := {ord("r"): repr, ord("s"): str, ord("a"): ascii}.get(conversion):
                     value = self.budget.apply(convert, value)
                 return self.budget.apply(format, value, self.value(layout, scope) if layout else "")
             case ast.List(items):
-                return self.budget.weighed(self.parts(items, scope))
+                return self.budget.weighed(self.elements(items, scope))
             case ast.Tuple(items):
-                return tuple(self.budget.weighed(self.parts(items, scope)))
+                return tuple(self.budget.weighed(self.elements(items, scope)))
             case ast.Set(items):
-                return self.budget.apply(set, self.parts(items, scope))
+                return self.budget.apply(set, self.elements(items, scope))
             case ast.Dict(keys, values):
                 made: dict[Any, Any] = {}
                 for key, item in zip(keys, values, strict=True):
-                    more = [self.parts([key, item], scope)] if key else {**self.value(item, scope)}
+                    more = (
+                        [self.elements([key, item], scope)] if key else {**self.value(item, scope)}
+                    )
                     made.update(self.budget.weighed(more))
                 return made
             case ast.ListComp(item, loops):
-                return self.budget.weighed(self.collect(item, self.each(loops, scope)))
+                return self.budget.weighed(self.collect(item, self.scopes_of(loops, scope)))
             case ast.SetComp(item, loops):
-                return self.budget.apply(set, self.collect(item, self.each(loops, scope)))
+                return self.budget.apply(set, self.collect(item, self.scopes_of(loops, scope)))
             case ast.DictComp(key, item, loops):
-                pairs = self.collect(ast.Tuple([key, item]), self.each(loops, scope))
+                pairs = self.collect(ast.Tuple([key, item]), self.scopes_of(loops, scope))
                 return self.budget.apply(dict, pairs)
             case ast.GeneratorExp(item, loops):
-                return (self.value(item, inner) for inner in self.each(loops, scope))
+                return (self.value(item, inner) for inner in self.scopes_of(loops, scope))
             case ast.Slice(start, stop, stride):
                 return slice(*[end and self.value(end, scope) for end in (start, stop, stride)])
             case ast.Lambda(parameters, body):
@@ -277,7 +286,7 @@ class Interpreter:
                 return self.assign(target, value, scope)
         raise AssertionError(f"The language lets in {type(node).__name__}, which has no meaning.")
 
-    def take(self, step: Step, node: ast.expr, scope: Scope) -> Any:
+    def take_step(self, step: Step, node: ast.expr, scope: Scope) -> Any:
         """A step: work out its arguments, and hand it to `call`."""
         if not isinstance(node, ast.Call):  # only three dots
             return self.call(step, scope.rounds, [], {})
@@ -314,33 +323,33 @@ class Interpreter:
             raise Finished
 
     def arguments(self, node: ast.Call, scope: Scope) -> tuple[list[Any], Context]:
-        args, kwargs = self.parts(node.args, scope), Context()
+        args, kwargs = self.elements(node.args, scope), Context()
         for word in node.keywords:
             value = self.value(word.value, scope)
             kwargs |= {word.arg: value} if word.arg else self.budget.weighed(value)
         return args, kwargs
 
-    def parts(self, nodes: Iterable[ast.expr], scope: Scope) -> list[Any]:
+    def elements(self, nodes: Iterable[ast.expr], scope: Scope) -> list[Any]:
         """The values in a list or between a call's brackets."""
         values = []
         for node in nodes:
             if isinstance(node, ast.Starred):
                 values += self.budget.apply(list, self.value(node.value, scope))
             else:
-                values.append(self.part(node, scope))
+                values.append(self.element(node, scope))
         return values
 
     def collect(self, item: ast.expr, scopes: Iterator[Scope]) -> list[Any]:
-        return [self.part(item, scope) for scope in scopes]
+        return [self.element(item, scope) for scope in scopes]
 
-    def part(self, node: ast.expr, scope: Scope) -> Any:
+    def element(self, node: ast.expr, scope: Scope) -> Any:
         """A value that something else may keep, so one that is new counts by its size."""
         value = self.value(node, scope)
         if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
             self.budget.keep(value)
         return value
 
-    def each(self, loops: list[ast.comprehension], outer: Scope) -> Iterator[Scope]:
+    def scopes_of(self, loops: list[ast.comprehension], outer: Scope) -> Iterator[Scope]:
         """A scope for each item that a comprehension keeps. Its first list is read at once."""
         names = Context()
 
@@ -348,7 +357,7 @@ class Interpreter:
             for number, item in enumerate(items, 1):
                 scope = Scope(names, (*before, number), outer)
                 self.assign(loops[place].target, item, scope)
-                if not all(self.part(test, scope) for test in loops[place].ifs):
+                if not all(self.element(test, scope) for test in loops[place].ifs):
                     continue
                 if inner := loops[place + 1 :]:
                     yield from rounds(place + 1, self.items_of(inner[0], scope), scope.rounds)

@@ -7,7 +7,7 @@ The old plan over again is no replan: it resumes. For any other plan:
 """
 
 import ast
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Collection, Mapping, MappingView
 from contextlib import suppress
 from copy import deepcopy
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from planexec_kit.plans.plan import Context, Plan, Step, names_changed
 from planexec_kit.runtime.ahead import LATER, Ahead, NotKnownYet, SeenEnough, known_value
-from planexec_kit.runtime.bounds import MAX_WORK, Budget
+from planexec_kit.runtime.bounds import MAX_WORK, Budget, is_data
 from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.events import Event, Key, identity, place_of
 from planexec_kit.runtime.interpreter import Rounds, Scope
@@ -59,8 +59,8 @@ class Names:
 
     def remember(self, line: ast.stmt, names: Context) -> None:
         for name in names_changed(line) & names.keys():
-            is_data = Budget().weigh(names[name]) and not isinstance(names[name], MappingView)
-            value = deepcopy(names[name]) if is_data else object()  # which equals nothing
+            is_kept = is_data(names[name]) and not isinstance(names[name], MappingView)
+            value = deepcopy(names[name]) if is_kept else object()  # which equals nothing
             self.had[name].append((value, isinstance(line, ast.For | ast.While)))
 
     def left_for(self, plan: Plan, names: Context) -> Context:
@@ -85,44 +85,39 @@ class Retelling:
     goal: int = 0
     owed: Collection[str] = ()  # the writes that the old plan had still to make
     in_part: bool = False  # whether the plan makes some finished writes again, and not the others
-    resumes: Mapping[str, Made] = field(
-        default_factory=dict
-    )  # by place, if it is the old plan again
+    resumes: Mapping[str, Made] = field(default_factory=dict)  # if it is the old plan again
 
     def __post_init__(self) -> None:
-        places = [place for place, each in enumerate(self.made) if each.is_write]
-        self.left = [place for place in reversed(places) if place >= self.start]
-        self.reads: dict[str, list[Made]] = {}
-        self.seen, self.retold = self.start, 0
-        writes = [self.made[place] for place in places]
-        self.tools = {each.step.tool for each in writes}
-        self.lines = Counter(each.step.call for each in writes if "#" not in each.key)
+        writes = {at: each for at, each in enumerate(self.made) if each.is_write}
+        self.to_retell = deque(at for at in writes if at >= self.start)  # as places in `made`
+        self.passed, self.retold = (
+            self.start,
+            0,
+        )  # how far it has come in `made`; in how many writes
+        self.reads: dict[str, deque[Made]] = {}  # those made before the next write, by identity
+        self.tools = {each.step.tool for each in writes.values()}
+        # Outside loops: each write as it was written, until it is retold.
+        self.lines = Counter(each.step.call for each in writes.values() if "#" not in each.key)
 
     def twin(self, request: Event, place: str) -> tuple[Made | None, str]:
         """The finished call that this one retells, and why a person must be asked, if so."""
         if not self.made and not self.resumes:
             return None, ""
-        found, earlier = self.next_in_order(request), self.resumes.get(place)
-        return (earlier, "") if earlier and earlier.call == identity(request) else found
+        in_order = self.next_in_order(request)  # a resumed plan must come as far as it came before
+        earlier = self.resumes.get(place)
+        return (earlier, "") if earlier and earlier.call == identity(request) else in_order
 
     def next_in_order(self, request: Event) -> tuple[Made | None, str]:
-        if not self.left:  # once the last write is retold, reads are fresh
-            return None, self.doubt(request)
-        write = self.made[self.left[-1]]
-        between = defaultdict[str, list[Made]](list)
-        for earlier in reversed(self.made[self.seen : self.left[-1]]):
-            between[earlier.call].append(earlier)
-        self.reads |= between
-        self.seen, is_same = self.left[-1], identity(request) == write.call
+        if not self.to_retell:  # once the last write is retold, reads are fresh
+            return None, self.warning(request)
+        write = self.made[self.to_retell[0]]
+        is_same = identity(request) == write.call
+        read = self.read_before(self.to_retell[0], request)
         if not (is_same or (request["tool"] and likeness(request) == likeness(write.result))):
-            alike = self.reads.get(identity(request), [])
-            return (
-                (alike.pop() if alike[1:] else alike[0], "")
-                if alike
-                else (None, self.doubt(request))
-            )
-        self.seen, self.retold = self.left.pop() + 1, self.retold + 1
-        self.lines[write.step.call] -= "#" not in write.key
+            return read, "" if read else self.warning(request)
+        self.passed, self.retold = self.to_retell.popleft() + 1, self.retold + 1
+        if "#" not in write.key:
+            self.lines[write.step.call] -= 1
         if not is_same:
             return None, f"{MADE}: an earlier plan ran {exact(write.result)}."
         if write.goal != self.goal:
@@ -131,12 +126,22 @@ class Retelling:
             return write, f"{MADE}, but the last plan was going to make the same call again."
         return write, ""
 
-    def doubt(self, request: Event) -> str:
+    def read_before(self, write: int, request: Event) -> Made | None:
+        """Like reads are retold in their order, and the last of them serves any more."""
+        between = defaultdict[str, deque[Made]](deque)
+        for earlier in self.made[self.passed : write]:
+            between[earlier.call].append(earlier)
+        self.reads.update(between)
+        self.passed = write
+        if not (alike := self.reads.get(identity(request))):
+            return None
+        return alike.popleft() if len(alike) > 1 else alike[0]
+
+    def warning(self, request: Event) -> str:
         if self.in_part and request["tool"] in self.tools:
             return f"{MADE}: this plan repeats only a part of what was done."
-        return (
-            f"{MADE}: an earlier plan ran the same line." if self.lines[request["call"]] > 0 else ""
-        )
+        is_known_line = self.lines[request["call"]] > 0
+        return f"{MADE}: an earlier plan ran the same line." if is_known_line else ""
 
 
 def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
@@ -144,9 +149,9 @@ def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
     budget, start, in_part, last = Budget(), 0, False, None
 
     def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
-        if not trial.left:
+        if not trial.to_retell:
             raise SeenEnough
-        twin, _ = trial.next_in_order(Call(walk.of, "", step, args, kwargs).request)
+        twin, _ = trial.next_in_order(Call(walk.run, "", step, args, kwargs).request)
         return known_value(walk, twin) if twin else LATER
 
     for place, write in enumerate(made):
@@ -157,7 +162,7 @@ def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
             ahead.budget = budget
             budget.work += len(made)
             ahead.look(walk.plan.tree, walk.start)
-            if not trial.left:
+            if not trial.to_retell:
                 return Retelling(made, start, walk.goal, owed_by(old), in_part)
             in_part |= trial.retold > 0 or budget.work > MAX_WORK
         start, last = place + 1, write.line
@@ -169,9 +174,9 @@ def owed_by(walk: "Walk") -> set[str]:
     finished, found = walk.finished(), set[str]()
 
     def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
-        if made := finished.get(place_of(step, rounds)):
+        if made := finished.get(place_of(step.label, rounds)):
             return known_value(walk, made)
-        found.add(identity(Call(walk.of, "", step, args, kwargs).request))
+        found.add(identity(Call(walk.run, "", step, args, kwargs).request))
         return LATER
 
     def passing(line: ast.stmt, scope: Scope) -> None:
@@ -215,7 +220,7 @@ class Writes:
         is_first = not self.own[now.scope, likeness(call.request, call.tool)]  # a second is meant
         return self.last if is_same_job and is_first else None
 
-    def doubt(self, call: Call) -> str:
+    def warning(self, call: Call) -> str:
         """Why this write may repeat one of another plan."""
         alike = self.alike.get(like := likeness(call.request, call.tool), [])
         if len(alike) > self.own[Key.parse(call.key).scope, like]:

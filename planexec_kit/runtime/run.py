@@ -13,6 +13,7 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass
 from itertools import takewhile
 from pathlib import Path
+from types import NoneType
 from typing import Any, Self
 
 from planexec_kit.errors import JournalError, UsageError
@@ -39,9 +40,8 @@ from planexec_kit.runtime.tools import Tool
 
 Agent = Callable[..., Any]  # takes the Run first, and returns the answer
 
-KIT_AGENTS: dict[
-    str, Agent
-] = {}  # A file must never choose what code runs, so it names only these.
+# A file must never choose what code runs, so it can name only these.
+KIT_AGENTS: dict[str, Agent] = {}
 OVERFLOWED = (
     "The conversation seems to have overflowed the model's context: the server counted too few "
     "tokens for it. Raise the server's context length, or lower result_chars."
@@ -179,16 +179,10 @@ class Run:
             raise UsageError(
                 "An agent must return text or other data that JSON can hold."
             ) from None
-        for event in (
-            reversed(self.state.records.values())
-            if isinstance(data, str | list | dict) or type(data) is not type(answer)
-            else ()
-        ):
-            if (
-                "tool" in event
-                and type(event.get("value")) is type(data)
-                and is_same(self._typed(event), answer)
-            ):
+        is_number = type(answer) in (int, float, bool, NoneType)  # as short as any key
+        for event in () if is_number else reversed(self.state.records.values()):
+            may_be = "tool" in event and type(event.get("value")) is type(data)
+            if may_be and is_same(self._typed(event), answer):
                 return {"answer": None, "answer_key": event["key"]}
         return {"answer": data} | ({"types": types} if types else {})
 
@@ -324,7 +318,7 @@ class Run:
         return self.state.records.get(key) or self.state.questions.get(key)
 
     def reach(self, key: str) -> Event:
-        """The record of a call that the agent has now come to."""
+        """Move `so_far` on to a call's record, and return that."""
         state = self.journal.state
         self._reached = max(self._reached, state.positions[key])
         return state.records[key]
@@ -338,8 +332,7 @@ class Run:
         state = self.journal.state
         if state.stop_requested:
             raise signals.StoppedByUser
-        if self.goal_number < len(state.goals) - 1:
-            raise GoalChanged
+        self.check_goal()
         for name in limited:
             if (limit := getattr(self.limits, name)) is not None and state.spent[name] >= limit:
                 raise signals.Stopped(f"Reached the limit of {limit:g} {name.replace('_', ' ')}.")
@@ -437,10 +430,10 @@ def require(what: str, given: Iterable[Any], choices: Sequence[str]) -> None:
 
 
 def is_same(first: Any, second: Any) -> bool:
-    return (
-        type(first) is type(second)
-        and first == second
-        and sorted(repr(first)) == sorted(repr(second))
+    """Equal, and alike inside too: [1] == [1.0], but they are stored differently."""
+    is_equal = type(first) is type(second) and first == second
+    return is_equal and values.canonical(values.as_data(first)) == values.canonical(
+        values.as_data(second)
     )
 
 
@@ -467,7 +460,8 @@ def call_to_store(agent: Agent, args: tuple[Any, ...], options: Context) -> Even
     arguments = None
     with suppress(LookupError):
         named = {name: packed(value) for name, value in options.items() if name != "executor"}
-        arguments = packed(agent) and {"args": list(map(packed, args)), "options": named}
+        if agent in KIT_AGENTS.values():
+            arguments = {"args": list(map(packed, args)), "options": named}
     return {"agent": getattr(agent, "__name__", "agent"), "arguments": arguments}
 
 

@@ -30,7 +30,8 @@ class Blocked(Failed):
         for step, error in islice(errors.items(), 5):
             key = Key("", step)
             when = f" in round {'.'.join(map(str, key.rounds))}" if key.rounds else ""
-            named.append(f'Step "{key.label}" failed{when}: {error}')
+            what = key.label if step.startswith("`") else f'Step "{key.label}"'  # a line, or a call
+            named.append(f"{what} failed{when}: {error}")
         super().__init__(" ".join(named) + (" More steps failed." if len(errors) > 5 else ""))
 
 

@@ -4,16 +4,19 @@ import ast
 from collections import Counter
 from collections.abc import Callable, Iterator, Sized
 from copy import deepcopy
+from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from planexec_kit.errors import ToolError
 from planexec_kit.plans.plan import Context, Plan, Step, blocks_of
 from planexec_kit.runtime import values
 from planexec_kit.runtime.ahead import LATER, Workers, look_ahead
-from planexec_kit.runtime.bounds import Budget, TooMuch
+from planexec_kit.runtime.bounds import TooMuch, is_data
 from planexec_kit.runtime.calls import Call, error_of, value_of
 from planexec_kit.runtime.events import Event, identity, place_of
 from planexec_kit.runtime.interpreter import Finished, Interpreter, Rounds, Scope, Unknown
+from planexec_kit.runtime.model import ModelTool
 from planexec_kit.runtime.repeats import Made, Names, Retelling
 from planexec_kit.runtime.signals import Blocked, Paused, Stopped, described
 
@@ -23,11 +26,39 @@ if TYPE_CHECKING:
 Delegate = Callable[[str, Step, Context], Event]  # does a step with no tool, and gives its outcome
 
 UNDECIDED = "It names no tool, and this agent may not replan to settle it."
+CALCULATION = "="  # the place of a failure that is no call's
 MOST_REPORTS, LONGEST_REPORT = 20, 2_000  # in the journal; the answer has them all, whole
 
 
 class Escape(BaseException):
     """Carries a pause, a limit or a person's no past every `except` and `finally` of a plan."""
+
+    def __init__(self, signal: Exception, place: str) -> None:
+        self.signal, trail_of(self).place = signal, place
+
+
+@dataclass
+class Trail:
+    """Where in a plan an error arose. Like a traceback, it is kept on the error."""
+
+    lines: list[ast.stmt] = field(default_factory=list)  # its own, then the blocks around it
+    rounds: Rounds = ()
+    place: str = ""  # of the call, if it was one
+
+
+def trail_of(error: BaseException) -> Trail:
+    return cast(Trail, vars(error).setdefault("trail", Trail()))
+
+
+@dataclass
+class Progress:
+    """Of a for. One inside another begins many times, and its counts add up."""
+
+    done: int = 0
+    total: int = 0
+    before: int = 0  # the rounds that were done when it last began
+    item: Any = None
+    is_in_a_round: bool = False
 
 
 class Failure(NamedTuple):
@@ -47,7 +78,7 @@ class Walk(Interpreter):
         self, run: "Run", plan: Plan, version: int = 1, names: Context | None = None
     ) -> None:
         super().__init__(plan, self.make)
-        self.of, self.version, self.goal = run, version, run.goal_number
+        self.run, self.version, self.goal = run, version, run.goal_number
         self.start = names or {}
         self.scope, self.done = Scope(deepcopy(self.start)), 0  # how many lines are finished
         self.log: dict[str, Made] = {}  # each call, by its place: its step's label and its rounds
@@ -55,13 +86,15 @@ class Walk(Interpreter):
         self.stuck: ast.stmt | None = None  # the line that held the plan up
         self.stuck_in: list[ast.stmt] = []  # that line, and the blocks around it
         self.times: Counter[ast.stmt] = Counter()  # that each line was begun
-        self.rounds: dict[ast.stmt, list[Any]] = {}  # of a for: done, in all, and this round's item
+        self.rounds: dict[ast.stmt, Progress] = {}
         self.workers = Workers()
         self.delegate: Delegate = leave_open
         # Only for an agent that may replan. See repeats.py.
         self.history: Names | None = None
         self.retelling = Retelling()
-        self.origins: dict[str, str] = {}  # see upgrade.py
+        self.origins: dict[
+            str, str
+        ] = {}  # in an old journal: the keys that finished lines ran under
 
     def go(self, until: int | None = None) -> None:
         """Once nothing more can run, this raises whatever held the plan up."""
@@ -83,22 +116,20 @@ class Walk(Interpreter):
         self, step: Step, rounds: Rounds, args: list[Any], kwargs: Context, is_ahead: bool = False
     ) -> Any:
         """The `call` of a real run. A plan may catch only a ToolError: a call that did nothing."""
-        place = place_of(step, rounds)
+        place = place_of(step.label, rounds)
         key = f"{self.version}/{place}"
         try:
-            call = Call(self.of, key, step, args, kwargs)
+            call = Call(self.run, key, step, args, kwargs)
             call.plan, call.is_ahead = self.plan, is_ahead
-            twin, doubt = self.retelling.twin(call.request, place)
+            twin, may_repeat = self.retelling.twin(call.request, place)
             if step.label in self.origins:
-                result = self.of.state.records[
-                    self.origins[step.label] + place.removeprefix(step.label)
-                ]
-            elif step.tool is None and (doubt or not twin):
+                result = self.run.state.records[place_of(self.origins[step.label], rounds)]
+            elif step.tool is None and (may_repeat or not twin):
                 self.workers.drop()
                 result = call.close(self.delegate(key, step, self.scope.names))
             else:
                 result = call.make(
-                    twin and twin.result, doubt, self.workers.way_to_make(call, self)
+                    twin and twin.result, may_repeat, self.workers.way_to_make(call, self)
                 )
             same = identity(call.request) if self.history else ""
             self.log[place] = made = Made(step, key, same, result, self.lines[self.done], self.goal)
@@ -121,37 +152,35 @@ class Walk(Interpreter):
         is_lost_read = outcome == "unverified" and not made.result["writes"]
         if made.step.tool and (outcome in ("error", "invalid") or is_lost_read):
             failure = ToolError(error_of(made.result))
-            vars(failure)["place"] = place
+            trail_of(failure).place = place
             raise failure
-        value = value_of(self.of, made.result, self.of.tools.get(made.step.tool or ""))
+        value = value_of(self.run, made.result, self.run.tools.get(made.step.tool or ""))
         return Unknown(escaping, value) if type(value) is Unknown else value
 
     def held_up_by(self, error: BaseException) -> BaseException:
         """What to raise, once the reads that do not depend on it have been made."""
-        self.stuck, *around = self.stuck_in = vars(error)["lines"]
-        signal, place = (
-            error.args if isinstance(error, Escape) else (error, vars(error).get("place"))
-        )
+        trail = trail_of(error)
+        self.stuck, *around = self.stuck_in = trail.lines
+        signal, place = error.signal if isinstance(error, Escape) else error, trail.place
         head = self.plan.head(self.stuck)
         if isinstance(signal, TooMuch | RecursionError | MemoryError):
             return Stopped(f"At `{head[:80]}`: {signal}")
         if isinstance(error, Escape) and not isinstance(signal, Blocked | Paused):
-            return cast(Exception, signal)
+            return signal
         where = "".join(
             self.round_in_words(line) for line in reversed(around) if line in self.rounds
         )
         pauses = [signal] if isinstance(signal, Paused) else []
         if not place:
-            self.failures["="] = Failure(
-                head[:80] + vars(error)["round"], f"{head} FAILED{where}", described(signal)
-            )
+            name = place_of(f"`{head[:80]}`", trail.rounds)
+            self.failures[CALCULATION] = Failure(name, f"{head} FAILED{where}", described(signal))
         elif not pauses:
             self.failed(place, signal, where)
         if place and not self.may_write(self.step_at(place)):
             self.read_on(pauses)
         return pauses[0] if pauses else Blocked({f.name: f.error for f in self.failures.values()})
 
-    def failed(self, place: str, signal: Exception, where: str) -> None:
+    def failed(self, place: str, signal: BaseException, where: str) -> None:
         step, (_, mark, rounds) = self.step_at(place), place.partition("#")
         error = " ".join(signal.errors.values()) if isinstance(signal, Blocked) else str(signal)
         what = f"{step.call if step.tool else step.description} FAILED{where}"
@@ -164,12 +193,12 @@ class Walk(Interpreter):
             try:
                 value = self.make(step, rounds, args, kwargs, is_ahead=True)
             except (ToolError, Escape) as error:
-                signal = error if isinstance(error, ToolError) else error.args[0]
+                signal = error if isinstance(error, ToolError) else error.signal
                 if isinstance(signal, Paused):
                     pauses.append(signal)
                 elif isinstance(signal, ToolError | Blocked):
                     where = f" in round {'.'.join(map(str, rounds))}" if rounds else ""
-                    self.failed(place_of(step, rounds), signal, where)
+                    self.failed(place_of(step.label, rounds), signal, where)
                 else:
                     raise signal from None
                 return LATER
@@ -181,7 +210,7 @@ class Walk(Interpreter):
         look_ahead(self, read)
 
     def may_write(self, step: Step) -> bool:
-        return step.tool is None or getattr(self.of.tools.get(step.tool), "writes", False)
+        return step.tool is None or getattr(self.run.tools.get(step.tool), "writes", False)
 
     def step_at(self, place: str) -> Step:
         label = place.partition("#")[0]
@@ -198,8 +227,9 @@ class Walk(Interpreter):
         try:
             super().do(line, scope)
         except BaseException as error:
-            vars(error).setdefault("lines", []).append(line)  # the innermost first
-            vars(error).setdefault("round", f"#{'.'.join(map(str, scope.rounds))}".rstrip("#"))
+            trail = trail_of(error)
+            trail.rounds = trail.rounds if trail.lines else scope.rounds
+            trail.lines.append(line)
             raise
         if self.history and not scope.rounds and not isinstance(line, ast.If | ast.Try):
             self.history.remember(line, scope.names)
@@ -207,23 +237,32 @@ class Walk(Interpreter):
     def items_of(self, loop: ast.For | ast.comprehension, scope: Scope) -> Iterator[Any]:
         if not isinstance(loop, ast.For):
             return super().items_of(loop, scope)
-        items, count = self.value(loop.iter, scope), self.rounds.setdefault(loop, [0, 0, None])
-        count[1] = count[0] + (len(items) if isinstance(items, Sized) else 0)
+        items, progress = self.value(loop.iter, scope), self.rounds.setdefault(loop, Progress())
+        progress.before, progress.is_in_a_round = progress.done, False
+        progress.total = progress.done + (len(items) if isinstance(items, Sized) else 0)
         if not scope.rounds:  # for a picture of a run that is under way
-            self.note(self.plan.labels[loop], rounds={self.plan.labels[loop]: count[:2]})
+            label = self.plan.labels[loop]
+            self.note(label, rounds={label: [progress.done, progress.total]})
 
         def counted(items: Iterator[Any]) -> Iterator[Any]:
             for item in items:
-                count[1:] = max(count[1], count[0] + 1), item
+                progress.total = max(progress.total, progress.done + 1)
+                progress.item, progress.is_in_a_round = item, True
                 yield item
-                count[0] += 1
+                progress.done, progress.is_in_a_round = progress.done + 1, False
 
         return counted(self.budget.apply(iter, items))
 
+    def loop(self, line: ast.For | ast.While, scope: Scope) -> None:
+        super().loop(line, scope)
+        if (progress := self.rounds.get(line)) and progress.is_in_a_round:  # it ended at a break
+            progress.done, progress.is_in_a_round = progress.done + 1, False
+
     def round_in_words(self, loop: ast.For) -> str:
-        done, total, item = self.rounds[loop]
-        shown = values.show(item, 300) if Budget().weigh(item) else "..."
-        return f" in round {done + 1} of {total}, for {self.plan.source(loop.target)} = {shown}"
+        progress = self.rounds[loop]
+        number, total = progress.done + 1 - progress.before, progress.total - progress.before
+        shown = values.show(progress.item, 300) if is_data(progress.item) else "..."
+        return f" in round {number} of {total}, for {self.plan.source(loop.target)} = {shown}"
 
     def finished(self) -> dict[str, Made]:
         """The calls that the plan went on from, with any failure that it caught."""
@@ -233,12 +272,22 @@ class Walk(Interpreter):
             if place not in self.failures and not made.result.get("ahead")
         }
 
+    def to_resume_from(self) -> dict[str, Made]:
+        """What the same plan need not do again. A failed write gets fresh reads to go on."""
+        made = {**self.retelling.resumes, **self.finished()}
+        if any(self.log[at].result["writes"] for at in self.failures.keys() & self.log.keys()):
+            for place in list(takewhile(lambda at: not made[at].is_write, reversed(made))):
+                tool = self.run.tools.get(made[place].step.tool or "")
+                if tool and not isinstance(tool, ModelTool):  # nor a person's `input`
+                    del made[place]
+        return made
+
     def answer(self) -> Any:
         """What the plan reports: a list if it does so more than once. Or else its last value."""
         reported = [value for _, value in self.reports] or [self.last]
         answer = reported[0] if len(reported) == 1 else reported
         try:
-            if not Budget().weigh(answer):
+            if not is_data(answer):
                 return None
             values.store(None, answer)
         except TooMuch as error:
@@ -257,12 +306,12 @@ class Walk(Interpreter):
 
     def note_progress(self) -> None:
         """What pictures need, and cannot tell from the calls alone."""
-        labels, failure = self.plan.labels, self.failures.get("=")
+        labels, failure = self.plan.labels, self.failures.get(CALCULATION)
         if len(self.plan.steps) == len(labels) and not any(s.is_nested for s in self.plan.steps):
             return
         branches = [line for line in self.times if blocks_of(line) and line not in self.rounds]
         progress = {
-            "rounds": {labels[loop]: count[:2] for loop, count in self.rounds.items()},
+            "rounds": {labels[loop]: [each.done, each.total] for loop, each in self.rounds.items()},
             "arms": {labels[line]: self.arms(line) for line in branches},
             "passed": [labels[line] for line in self.times if "~" in labels[line]],
             "stuck": [labels[line] for line in self.stuck_in],
@@ -274,4 +323,4 @@ class Walk(Interpreter):
 
     def note(self, name: str, **details: Any) -> None:
         key = f"progress/{self.version}/{name}"
-        self.of.note(key, "progress", "", version=self.version, **details)
+        self.run.note(key, "progress", "", version=self.version, **details)

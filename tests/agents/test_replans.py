@@ -272,8 +272,8 @@ def test_the_work_of_a_replan_grows_with_its_rounds(monkeypatch):
     def steps_walked(rounds):
         from planexec_kit.runtime.interpreter import Interpreter
 
-        calls, take = Counter(), Interpreter.take
-        monkeypatch.setattr(Interpreter, "take", lambda *a: calls.update("n") or take(*a))
+        calls, take = Counter(), Interpreter.take_step
+        monkeypatch.setattr(Interpreter, "take_step", lambda *a: calls.update("n") or take(*a))
         plan = f'for n in range({rounds}):\n    pay(n)\n    mail("ann", str(n))'
         Bank(f"mail ann {rounds - 1}").go(plan, plan.replace("mail", "sms"))
         monkeypatch.undo()
