@@ -99,7 +99,9 @@ def test_both_agents_resume_whatever_the_goal_or_a_steps_name(edit):
     resumed = visit.output("Shop(faults=").partition("Tries again")[2]
     assert resumed.count(" tool ") == 3
     assert resumed.count("We have your order.") == 1
-    assert "done after 7 replies in all, with 2 emails sent" in visit.output("reacting.go()")
+    _, question, ending, _ = visit.output("reacting.go()").splitlines()
+    assert question.startswith('Run send_email(email="ana@example.com", text="Shipped')
+    assert ending == "done after 7 replies in all, with 2 emails sent"
     chat, journal = visit.output("cut to six").splitlines()
     assert ("notice" in chat, "notice" in journal) == (False, True)
 

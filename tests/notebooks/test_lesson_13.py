@@ -4,7 +4,8 @@ import ipywidgets
 import pytest
 from learner import inside, prose, take, text_of
 
-from planexec_kit import KitError, ToolError
+from planexec_kit import KitError, Limits, Run, ToolError, execute, parse_plan
+from planexec_kit.runtime.bounds import MAX_CALLS
 from planexec_kit.scenarios.facts import states
 from planexec_kit.scenarios.invoices import Ledger
 
@@ -38,12 +39,14 @@ def test_the_model_calls_and_the_reminders(lesson):
     assert lesson["ledger"].reminded == lesson["ledger"].overdue
     assert states(lesson["planned"].answer, 172)
     assert "172" in prose("13")
+    assert "len(" not in lesson.output("evidence_card(")
+    assert "in no tool result and not in the goal: 75." in lesson.output("evidence_card(")
 
 
 def test_rows_3_and_4_are_the_loop_that_react_sends_back(lesson):
     rows = {line.split()[0]: line for line in lesson.output("react_run = ").splitlines()}
     assert "Action: for invoice in invoices" in rows["3"]
-    assert "a plan has no if, loop" in rows["4"]
+    assert "An action is one tool call" in rows["4"]
 
 
 def test_a_later_deadline_and_a_longer_ledger():
@@ -64,6 +67,7 @@ def test_only_the_last_mistake_passes_the_checklist(lesson):
     [
         (["Reject"], [], "rejected"),
         (["Approve", "Reject"], ["INV-1"], "rejected"),
+        (["Approve", "Skip", "Approve"], ["INV-1", "INV-4"], "skipped"),
         (["Approve this and the later rounds"], OVERDUE, "The work is finished."),
     ],
 )
@@ -93,6 +97,13 @@ def test_nothing_that_exec_would_run_is_accepted(lesson):
     assert "No problems." not in refusals
 
 
+def test_an_endless_loop_stops_at_a_bound():
+    ledger, endless = Ledger(4), parse_plan('while True:\n    send_reminder("INV-1")')
+    run = Run("Remind Ana.", ledger.tools, writes="allow", limits=Limits(steps=5))
+    assert (run.go(execute, endless).status, len(ledger.reminded)) == ("stopped", 5)
+    assert f"after {MAX_CALLS:,} tool calls" in prose("13")
+
+
 def test_a_changed_goal_or_email_says_how_to_go_live_and_claims_nothing():
     visit = take("13", {"every invoice": "each invoice", "on Friday": "on Monday"})
     for cell in "react_run = ", "def summary", "judging = ", "evidence_card(":
@@ -110,10 +121,11 @@ def test_a_renamed_step_still_runs():
 
 
 def test_a_plan_that_cannot_be_read_is_explained_wherever_it_is_used():
-    edits = {"for invoice in invoices:": "while invoices:", "if reading ==": "while reading =="}
+    edits = {"for invoice in invoices:": "with invoices:", "if reading ==": "iff reading =="}
     visit = take("13", SMALL | edits)
-    for cell in "looping = ", "def problems_in", "careful = ", "judging = ":
-        assert "a plan has no while" in visit.output(cell)
+    for cell in "looping = ", "def problems_in", "careful = ":
+        assert "a plan has no with" in visit.output(cell)
+    assert "iff reading" in visit.output("judging = ")
 
 
 def test_the_ledger_refuses_a_size_or_an_invoice_that_cannot_be():
