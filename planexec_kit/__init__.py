@@ -13,8 +13,8 @@ from planexec_kit.agents import (
 from planexec_kit.agents.prompts import Prompts
 from planexec_kit.errors import KitError, PlanError
 from planexec_kit.plans.checklist import check_plan
-from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.plan import Plan, Ref, Step
+from planexec_kit.plans.replies import parse_plan
 from planexec_kit.runtime.model import Reply, model_tool
 from planexec_kit.runtime.run import Limits, Run
 from planexec_kit.runtime.tools import ToolError, need_fact, tool

@@ -15,6 +15,7 @@ from planexec_kit.plans.language import REPORTS
 from planexec_kit.plans.plan import Context, Plan, name_and_value, tool_of
 from planexec_kit.plans.replies import read_plan
 from planexec_kit.runtime.ahead import Workers
+from planexec_kit.runtime.bounds import is_data
 from planexec_kit.runtime.events import Event, plan_in
 from planexec_kit.runtime.model import Message, conversation, exchange
 from planexec_kit.runtime.repeats import Made, Names, retelling
@@ -194,14 +195,17 @@ class Planner:
         self.made += [each for each in old.finished().values() if each.is_new]
         if self.is_same(draft.plan) and not draft.origins:
             walk = Walk(self.run, old.plan, version, old.start)
-            walk.retelling = replace(old.retelling, resumes=old.to_resume_from())
+            resumed = replace(old.retelling, resumes=old.to_resume_from())
+            walk.retelling = (
+                retelling(walk, old, list(self.made)) if old.has_cleaned_up else resumed
+            )
             walk.origins = old.origins
         else:
             self.told += successes(old)
-            names = (
-                self.history.left_for(draft.plan, old.scope.names) if draft.origins is None else {}
-            )
+            names = self.history.left_for(draft.plan, old.scope.names)
             self.inherited = {name: self.history.had[name] for name in names}
+            if draft.origins is not None:  # in an old journal, a replan has every name
+                names = {name: value for name, value in old.scope.names.items() if is_data(value)}
             walk = Walk(self.run, draft.plan, version, names)
             walk.retelling = retelling(walk, old, list(self.made))
             walk.origins = draft.origins or {}

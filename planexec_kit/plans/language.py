@@ -24,7 +24,8 @@ class SortedSet(set[Any]):
     """Python orders a set differently in each process. A resumed run must find the same order."""
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(sorted(set.__iter__(self), key=repr))
+        are_numbers = set(map(type, items := list(set.__iter__(self)))) <= {int}
+        return iter(sorted(items, key=None if are_numbers else repr))
 
     def __repr__(self) -> str:
         return "{" + ", ".join(map(repr, self)) + "}" if self else "set()"

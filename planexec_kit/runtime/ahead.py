@@ -119,13 +119,22 @@ def known_value(walk: "Walk", made: "Made") -> Any:
 
 
 def look_ahead(walk: "Walk", read: CallTool) -> None:
-    """Go through a plan from its top, and `read` what is new, up to where it may write or end."""
+    """Go through a plan from its top, and `read` what is new, up to where it may write or end.
+
+    It also stops where a person would be asked, since the world moves on while they think.
+    """
+
+    def is_last(step: Step) -> bool:
+        is_asked = walk.run.permissions.get(step.tool or "") == "ask" or step.tool == "input"
+        return is_asked or walk.may_write(step)
 
     def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
         if (place := place_of(step.label, rounds)) in walk.log:
             return LATER if place in walk.failures else known_value(walk, walk.log[place])
-        if walk.may_write(step):
+        if is_last(step):
             raise SeenEnough
+        if isinstance(walk.run.tools.get(step.tool or ""), ModelTool):  # too dear for a guess
+            return LATER
         return read(step, rounds, args, kwargs)
 
     def passing(line: ast.stmt, scope: Scope) -> None:
@@ -133,7 +142,7 @@ def look_ahead(walk: "Walk", read: CallTool) -> None:
             may_end = "final_answer" in map(tool_of, nodes_of(inner))
             if may_end or isinstance(inner, ast.Raise | ast.Assert):
                 raise SeenEnough
-        if any(map(walk.may_write, walk.plan.steps_in(line))):
+        if any(map(is_last, walk.plan.steps_in(line))):
             raise SeenEnough
 
     Ahead(walk.plan, call, passing).look(walk.lines, walk.start)
@@ -193,7 +202,7 @@ class Workers:
         call = Call(run, f"{walk.version}/{place_of(step.label, rounds)}", step, args, kwargs)
         if call.key in run.state.records and call.is_recorded():
             return call.value(run.state.records[call.key])
-        if not call.tool or call.fault or call.level != "allow" or isinstance(call.tool, ModelTool):
+        if not call.tool or call.fault or call.level != "allow":
             return LATER
         if (call.key, identity(call.request)) not in self.sent:
             run.before_new_work("seconds")

@@ -197,5 +197,8 @@ def checked(value: Any) -> Any:
 
 
 def is_data(value: Any) -> bool:
-    """Whether it holds no function, and no iterator that has work still to do."""
-    return Budget().weigh(value)
+    """Whether it can be copied and shown: it holds no function or iterator, and is in bounds."""
+    try:
+        return Budget().weigh(value)
+    except TooMuch:
+        return False

@@ -10,7 +10,7 @@ from planexec_kit.plans.plan import Context, Plan, Step
 from planexec_kit.plans.signature import IDEMPOTENCY_KEY
 from planexec_kit.runtime import questions, values
 from planexec_kit.runtime.bounds import TooMuch
-from planexec_kit.runtime.events import SUCCESS, Event, identity
+from planexec_kit.runtime.events import SUCCESS, Event, asker, identity
 from planexec_kit.runtime.interpreter import Interpreter, Scope, Unknown
 from planexec_kit.runtime.model import ModelTool
 from planexec_kit.runtime.signals import Blocked, Diverged, Ended, Paused, Stopped, described
@@ -112,7 +112,9 @@ class Call:
             self.record("invalid" if self.tool else "unknown_tool", error=self.fault)
         elif twin and not may_repeat:
             self.reuse(twin)
-        elif (answer := questions.permission(self, level, self.warning(may_repeat))) == "reject":
+        elif (
+            answer := questions.permission(self, level, self.warning(twin, may_repeat))
+        ) == "reject":
             self.record("rejected", error=f"A person rejected this call to {name}.")
         elif answer == "skip" and (same := self.run.writes_so_far.made.get(identity(self.request))):
             self.reuse(twin or same)
@@ -133,16 +135,19 @@ class Call:
             return "deny"
         return "allow" if self.own else self.run.permissions.get(self.step.tool or "", "allow")
 
-    def warning(self, may_repeat: str) -> str:
+    def warning(self, twin: Event | None, may_repeat: str) -> str:
         """Why a person must be asked about this call, even if writes are allowed."""
-        return (may_repeat or self.run.writes_so_far.warning(self)) if self.writes else ""
+        if not self.writes:
+            return ""
+        # One that names the earlier write comes first, or "approve_rest" would cover it unseen.
+        return may_repeat if twin else self.run.writes_so_far.warning(self) or may_repeat
 
     def job(self) -> Job:
         tool, arguments, facts = self.tool, self.arguments, {}
         assert tool  # a step with none is only ever retold
         if self.state.questions:
             questions.wait_for_fact(self)
-            facts = self.state.facts.get(identity(self.request), {})
+            facts = self.state.facts.get(asker(self.request), {})
         if tool.takes_key:  # the same until this write succeeds, across restarts and replans
             call = identity(self.request)
             key = values.digest(f"{self.state.run_id} {call} {self.state.times_done[call]}")

@@ -61,6 +61,11 @@ def identity(request: Event) -> str:
     return canonical([request["tool"], arguments])
 
 
+def asker(request: Event) -> str:
+    """Whom a fact is for: any like call of a tool, but only the one `input` that asked."""
+    return str(request["key"]) if request["tool"] == "input" else identity(request)
+
+
 def of_kind(events: Events, kind: str) -> list[Event]:
     return [event for event in events if event["event"] == kind]
 
@@ -107,7 +112,7 @@ class State:
         self.open_questions: dict[str, Event] = {}
         self.outdated_questions: set[str] = set()  # those asked under an earlier goal
         self.decisions: dict[str, Event] = {}
-        self.facts: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by a call's identity
+        self.facts: defaultdict[str, dict[str, Any]] = defaultdict(dict)  # by their `asker`
         self.late_results: dict[str, Event] = {}  # key -> what a person said that a write returned
         self.starts: Counter[str] = Counter()  # key -> times that its write was begun
         self.unsettled: set[str] = set()  # writes begun, with no known outcome
@@ -167,8 +172,6 @@ class State:
         elif outcome == "ok" and event["writes"]:
             self.times_done[identity(event)] += 1
             self.retryable = []  # the agent went on without them, and changed the world
-        elif event["tool"] == "input":  # a plan that asks again wants a new answer
-            self.facts.pop(identity(event), None)
 
     def begun(self, request: Event) -> None:
         """An approval that is still open for this call is void: it is allowed or refused now."""
@@ -201,7 +204,7 @@ class State:
         elif about and question["kind"] == "fact" and "outcome" in about:
             self.late_results[about["key"]] = {"value": answer, "types": event.get("types")}
         elif about and question["kind"] == "fact":
-            self.facts[identity(about)][question["question"]] = answer
+            self.facts[asker(about)][question["question"]] = answer
 
     def on_goal(self, event: Event) -> None:
         self.goals.append(event["goal"])

@@ -80,7 +80,7 @@ class Interpreter:
                 for target in targets:
                     self.last = self.assign(target, result, scope)
             case ast.AnnAssign(target, _, ast.expr() as value):
-                self.last = self.assign(target, self.value(value, scope), scope)
+                self.last = self.assign(target, self.work_out(value, scope), scope)
             case ast.Expr(value):
                 result = self.work_out(value, scope)
                 if result is not None or value in self.plan.step_at:
@@ -265,7 +265,9 @@ class Interpreter:
             case ast.ListComp(item, loops):
                 return self.budget.weighed(self.collect(item, self.scopes_of(loops, scope)))
             case ast.SetComp(item, loops):
-                return self.budget.apply(set, self.collect(item, self.scopes_of(loops, scope)))
+                return self.budget.apply(
+                    set, known(self.collect(item, self.scopes_of(loops, scope)))
+                )
             case ast.DictComp(key, item, loops):
                 pairs = self.collect(ast.Tuple([key, item]), self.scopes_of(loops, scope))
                 return self.budget.apply(dict, pairs)

@@ -66,7 +66,7 @@ def permission(call: "Call", level: str, warning: str) -> str:
     key = first = current(run, f"approve:{call.key}")
     if level == "allow" and not (warning or key in state.decisions):
         return "approve"
-    about = call.request | {"relies_on": defaults_digest(call), "warning": warning}
+    about: Event = call.request | {"relies_on": defaults_digest(call), "warning": warning}
     rest = state.approved_rounds.get((Key.parse(call.key).scope, Key.parse(call.key).label))
     if rest and covers(rest, about) and key not in state.decisions:
         return "approve"

@@ -63,12 +63,17 @@ class Names:
             value = deepcopy(names[name]) if is_kept else object()  # which equals nothing
             self.had[name].append((value, isinstance(line, ast.For | ast.While)))
 
+    def forget_loops(self, broken_off: list[ast.stmt]) -> None:
+        for loop in (line for line in broken_off if isinstance(line, ast.For | ast.While)):
+            for name in names_changed(loop):
+                self.had.pop(name, None)
+
     def left_for(self, plan: Plan, names: Context) -> Context:
         """The names that have one meaning, whichever line the new plan takes up the work at."""
         changed, left = set().union(*map(names_changed, plan.tree)), {}
         for name, had in self.had.items():
             if names.get(name) != had[-1][0]:
-                continue  # a loop broke off while it changed it, or another name changed it
+                continue  # it was changed through another name
             set_to = [value for value, in_loop in had if not in_loop]
             is_built = len(set_to) < len(had)
             if all(value == set_to[0] for value in set_to) and not (is_built and name in changed):
@@ -103,9 +108,12 @@ class Retelling:
         """The finished call that this one retells, and why a person must be asked, if so."""
         if not self.made and not self.resumes:
             return None, ""
-        in_order = self.next_in_order(request)  # a resumed plan must come as far as it came before
+        twin, warning = self.next_in_order(request)  # even if it resumes, to keep its place
         earlier = self.resumes.get(place)
-        return (earlier, "") if earlier and earlier.call == identity(request) else in_order
+        if earlier and earlier.call == identity(request):
+            return earlier, ""
+        is_stale = twin and not twin.is_write and twin.goal != self.goal  # a new goal reads afresh
+        return None if is_stale else twin, warning
 
     def next_in_order(self, request: Event) -> tuple[Made | None, str]:
         if not self.to_retell:  # once the last write is retold, reads are fresh
@@ -146,6 +154,8 @@ class Retelling:
 
 def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
     """Try a new plan against what was made, from each line that wrote. The tries only guess."""
+    if old.has_cleaned_up:  # which may have undone any of its writes
+        return Retelling(made, len(made))
     budget, start, in_part, last = Budget(), 0, False, None
 
     def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
@@ -172,12 +182,13 @@ def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
 def owed_by(walk: "Walk") -> set[str]:
     """The calls that a plan had still to make, as far as they can be foreseen."""
     finished, found = walk.finished(), set[str]()
+    reads = {each.call: each for each in finished.values() if not each.is_write}
 
     def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
         if made := finished.get(place_of(step.label, rounds)):
             return known_value(walk, made)
-        found.add(identity(Call(walk.run, "", step, args, kwargs).request))
-        return LATER
+        found.add(same := identity(Call(walk.run, "", step, args, kwargs).request))
+        return known_value(walk, reads[same]) if same in reads else LATER  # as a retelling would
 
     def passing(line: ast.stmt, scope: Scope) -> None:
         for step in filter(walk.may_write, walk.plan.steps_in(line)):

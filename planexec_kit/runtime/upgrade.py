@@ -3,10 +3,11 @@
 Then a replan held the finished lines above its new ones, and they kept their first keys.
 """
 
+import ast
 import re
 
 from planexec_kit.plans.language import FUNCTIONS, REPORTS
-from planexec_kit.plans.plan import Plan
+from planexec_kit.plans.plan import Plan, name_and_value
 from planexec_kit.runtime.events import SUCCESS, Event, Key, plan_in
 from planexec_kit.runtime.values import canonical, digest
 
@@ -15,6 +16,9 @@ CAUSES = {  # format 1 had only the words
     "The journal holds a different": "diverged",
     "Stopped by the user": "user",
 }
+TEXT = r'"(?:\\.|[^"\\])*+"'
+FIELD = rf'\{{(?:{TEXT}|[^{{}}"]|\{{(?:{TEXT}|[^{{}}"])*+\}})*+\}}'
+F_TEXT = re.compile(rf'#.*|\bf"((?:\\.|\{{\{{|{FIELD}|[^"\\{{])*+)"|{TEXT}')
 
 
 class Upgrade:
@@ -42,6 +46,7 @@ class Upgrade:
                 event["cause"] = [*causes, "no_reply"][0]
         if "args" in (request := event.get("about") or event):
             request["omits"] = True  # see `is_with_fewer_arguments`
+            request["call"] = requoted(request["call"])
         if kind == "result":
             self.result(event)
         elif kind == "note" and event["kind"] in ("plan", "draft"):
@@ -52,6 +57,7 @@ class Upgrade:
             self.go = event
             for given in (*event["arguments"]["args"], *event["arguments"]["options"].values()):
                 if isinstance(given, dict) and "plan" in given:
+                    given["plan"] = requoted(given["plan"])
                     given["tools"] = tools_in(given["plan"], given)
         return event
 
@@ -63,6 +69,7 @@ class Upgrade:
             self.finished[event["step"], event["call"]] = event["key"]
 
     def plan(self, note: Event) -> None:
+        note["text"] = requoted(note["text"])
         note["tools"] = tools_in(note["text"], note)
         has_lost_words = any(
             each["kind"] == "unread_before_write" for each in note.get("problems", ())
@@ -75,6 +82,18 @@ class Upgrade:
         note.setdefault("origins", {label: key for label, key in found.items() if key})
 
 
+def requoted(code: str) -> str:
+    """Then f"{'a'}" was stored as f"{"a"}", which Python 3.11 reads only in triple quotes."""
+    return F_TEXT.sub(
+        lambda m: f'f"""{m[1]}"""' if re.search(r'(?<!\\)"', m[1] or "") else m[0], code
+    )
+
+
+def is_carried_over(plan: Plan, line: ast.stmt, origins: dict[str, str]) -> bool:
+    """A finished calculation or block, which must not set its names a second time."""
+    return plan.labels[line] in origins and name_and_value(line)[1] not in plan.step_at
+
+
 def tools_in(text: str, stored: Event) -> list[str]:
     """Then a plan listed the names that it called which meant no tool."""
     called = {*FUNCTIONS, *REPORTS}.intersection(re.findall(r"(\w+)\(", text))
@@ -85,7 +104,8 @@ def is_respelt(note: Event, stored: Plan, given: Plan) -> bool:
     """Then a plan was stored with each call on a line of its own, and no names for plain values."""
     was_rewritten = len(given.steps) < len(given.lines) or any(s.is_nested for s in given.steps)
     tools = [[step.tool for step in plan.steps] for plan in (stored, given)]
-    return "origins" in note and was_rewritten and tools[0] == tools[1]
+    calls = [[ast.dump(step.node) for step in plan.steps] for plan in (stored, given)]
+    return "origins" in note and (tools[0] == tools[1] if was_rewritten else calls[0] == calls[1])
 
 
 def is_with_fewer_arguments(earlier: Event, now: Event) -> bool:

@@ -12,13 +12,14 @@ from planexec_kit.errors import ToolError
 from planexec_kit.plans.plan import Context, Plan, Step, blocks_of
 from planexec_kit.runtime import values
 from planexec_kit.runtime.ahead import LATER, Workers, look_ahead
-from planexec_kit.runtime.bounds import TooMuch, is_data
+from planexec_kit.runtime.bounds import Budget, TooMuch, is_data
 from planexec_kit.runtime.calls import Call, error_of, value_of
 from planexec_kit.runtime.events import Event, identity, place_of
-from planexec_kit.runtime.interpreter import Finished, Interpreter, Rounds, Scope, Unknown
+from planexec_kit.runtime.interpreter import Finished, Interpreter, Rounds, Scope, Unknown, known
 from planexec_kit.runtime.model import ModelTool
 from planexec_kit.runtime.repeats import Made, Names, Retelling
 from planexec_kit.runtime.signals import Blocked, Paused, Stopped, described
+from planexec_kit.runtime.upgrade import is_carried_over
 
 if TYPE_CHECKING:
     from planexec_kit.runtime.run import Run
@@ -44,6 +45,7 @@ class Trail:
     lines: list[ast.stmt] = field(default_factory=list)  # its own, then the blocks around it
     rounds: Rounds = ()
     place: str = ""  # of the call, if it was one
+    calls_before: int = 0
 
 
 def trail_of(error: BaseException) -> Trail:
@@ -85,6 +87,7 @@ class Walk(Interpreter):
         self.failures: dict[str, Failure] = {}  # by place
         self.stuck: ast.stmt | None = None  # the line that held the plan up
         self.stuck_in: list[ast.stmt] = []  # that line, and the blocks around it
+        self.has_cleaned_up = False  # whether an except or a finally wrote on the way out
         self.times: Counter[ast.stmt] = Counter()  # that each line was begun
         self.rounds: dict[ast.stmt, Progress] = {}
         self.workers = Workers()
@@ -102,7 +105,8 @@ class Walk(Interpreter):
         with self.workers:
             try:
                 for line in self.lines[self.done :]:
-                    self.do(line, self.scope)
+                    if not (self.origins and is_carried_over(self.plan, line, self.origins)):
+                        self.do(line, self.scope)
                     self.done += 1
             except Finished:
                 self.done = len(self.plan.tree)
@@ -165,20 +169,24 @@ class Walk(Interpreter):
         head = self.plan.head(self.stuck)
         if isinstance(signal, TooMuch | RecursionError | MemoryError):
             return Stopped(f"At `{head[:80]}`: {signal}")
-        if isinstance(error, Escape) and not isinstance(signal, Blocked | Paused):
+        if isinstance(error, Escape) and not isinstance(signal, Blocked):
             return signal
         where = "".join(
-            self.round_in_words(line) for line in reversed(around) if line in self.rounds
+            self.round_in_words(line) for line in reversed(around) if isinstance(line, ast.For)
         )
-        pauses = [signal] if isinstance(signal, Paused) else []
         if not place:
             name = place_of(f"`{head[:80]}`", trail.rounds)
             self.failures[CALCULATION] = Failure(name, f"{head} FAILED{where}", described(signal))
-        elif not pauses:
-            self.failed(place, signal, where)
-        if place and not self.may_write(self.step_at(place)):
-            self.read_on(pauses)
-        return pauses[0] if pauses else Blocked({f.name: f.error for f in self.failures.values()})
+            if isinstance(signal.__context__, ToolError):  # an except raised this in its place
+                trail = trail_of(signal := signal.__context__)
+        if trail.place:
+            self.failed(trail.place, signal, where)
+        self.has_cleaned_up = any(m.is_write for m in list(self.log.values())[trail.calls_before :])
+        if self.history:
+            self.history.forget_loops(self.stuck_in)
+        may_read_on = place and not self.may_write(self.step_at(place))
+        pause = self.read_on() if may_read_on else None
+        return pause or Blocked({each.name: each.error for each in self.failures.values()})
 
     def failed(self, place: str, signal: BaseException, where: str) -> None:
         step, (_, mark, rounds) = self.step_at(place), place.partition("#")
@@ -186,21 +194,20 @@ class Walk(Interpreter):
         what = f"{step.call if step.tool else step.description} FAILED{where}"
         self.failures[place] = Failure(step.id + mark + rounds, what, error)
 
-    def read_on(self, pauses: list[Paused]) -> None:
-        """After a failure or a question, make the reads that do not need its result."""
+    def read_on(self) -> Paused | None:
+        """After a failure, make the reads that do not need its result, until one needs a fact."""
+        pauses = []
 
         def read(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
             try:
                 value = self.make(step, rounds, args, kwargs, is_ahead=True)
             except (ToolError, Escape) as error:
                 signal = error if isinstance(error, ToolError) else error.signal
-                if isinstance(signal, Paused):
-                    pauses.append(signal)
-                elif isinstance(signal, ToolError | Blocked):
-                    where = f" in round {'.'.join(map(str, rounds))}" if rounds else ""
-                    self.failed(place_of(step.label, rounds), signal, where)
-                else:
+                if not isinstance(signal, ToolError | Blocked):
+                    pauses.extend([signal] if isinstance(signal, Paused) else [])
                     raise signal from None
+                where = f" in round {'.'.join(map(str, rounds))}" if rounds else ""
+                self.failed(place_of(step.label, rounds), signal, where)
                 return LATER
             if self.history and not step.is_nested:  # a replan may use it
                 self.scope.names[step.id] = deepcopy(value)
@@ -208,6 +215,7 @@ class Walk(Interpreter):
             return value
 
         look_ahead(self, read)
+        return pauses[0] if pauses else None
 
     def may_write(self, step: Step) -> bool:
         return step.tool is None or getattr(self.run.tools.get(step.tool), "writes", False)
@@ -228,11 +236,20 @@ class Walk(Interpreter):
             super().do(line, scope)
         except BaseException as error:
             trail = trail_of(error)
-            trail.rounds = trail.rounds if trail.lines else scope.rounds
+            if not trail.lines:
+                trail.rounds, trail.calls_before = scope.rounds, len(self.log)
             trail.lines.append(line)
             raise
         if self.history and not scope.rounds and not isinstance(line, ast.If | ast.Try):
             self.history.remember(line, scope.names)
+
+    def collect(self, item: ast.expr, scopes: Iterator[Scope]) -> Any:
+        """A list of calls goes on past one that is skipped. It fails only if it is used."""
+        if item not in self.plan.step_at:
+            return super().collect(item, scopes)
+        results = [self.budget.weighed(self.work_out(item, scope)) for scope in scopes]
+        has_gap = Unknown in map(type, results)
+        return Unknown(lambda: list(map(known, results))) if has_gap else results
 
     def items_of(self, loop: ast.For | ast.comprehension, scope: Scope) -> Iterator[Any]:
         if not isinstance(loop, ast.For):
@@ -287,7 +304,7 @@ class Walk(Interpreter):
         reported = [value for _, value in self.reports] or [self.last]
         answer = reported[0] if len(reported) == 1 else reported
         try:
-            if not is_data(answer):
+            if not Budget().weigh(answer):
                 return None
             values.store(None, answer)
         except TooMuch as error:

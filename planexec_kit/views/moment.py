@@ -50,13 +50,17 @@ class Moment:
     def problems(self) -> list[Problem]:
         return [Problem(**problem) for problem in self.draft["problems"]] if self.draft else []
 
-    def lines(self, version: int, draft: Event | None = None) -> list[Line]:
-        """A plan's unindented lines, or a draft's that follows it, below what earlier plans did."""
+    def lines(self, version: int, draft: Event | None = None, failed: bool = True) -> list[Line]:
+        """A plan's unindented lines, or a draft's that follows it, below what earlier plans did.
+
+        failed: whether to keep the lines at which those broke off.
+        """
         lines: list[Line] = []
         for note in [*self.plans[:version], *filter(None, [draft])]:
             new = lines_of(plan_in(note), note.get("version"), note.get("origins"))
             # In an old journal, a replan holds the finished lines itself.
             earlier = [] if "origins" in note else list(filter(self._came_to_something, lines))
+            earlier = [line for line in earlier if failed or not self.statuses.broke_off(line)]
             again = {line.head: line for line in new}
             while earlier and self._is_listed_again(earlier[-1], again.get(earlier[-1].head)):
                 earlier.pop()

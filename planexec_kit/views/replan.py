@@ -13,10 +13,7 @@ from planexec_kit.views.text import one_line
 class Replan:
     def __init__(self, now: Moment, version: int) -> None:
         self.now = now
-        self.old, self.new = (
-            [line for line in now.lines(n) if line.version == n or not now.statuses.broke_off(line)]
-            for n in (version - 1, version)
-        )
+        self.old, self.new = (now.lines(n, failed=False) for n in (version - 1, version))
         alike = defaultdict[str, list[Line]](list)
         for line in every(self.old):
             alike[_wording(line)].append(line)

@@ -59,7 +59,8 @@ def test_after_done_twice_and_back_to_the_first_goal(path):
         assert "made for an earlier goal" in run.pending.question
         run.decide(run.pending.key, "skip").go()
     assert_replays(run, path, till.tools)
-    assert till.log == ["find A-1", "charge A-1 40", "post A-1", "stock A-1", "stock A-2"]
+    assert till.log[:5] == ["find A-1", "charge A-1 40", "post A-1", "stock A-1", "stock A-2"]
+    assert till.log[5:] == ["find A-1"]  # a new goal reads afresh
     assert len(history.plans(run.events)) == 4
 
 

@@ -117,7 +117,8 @@ def test_a_reply_that_is_no_whole_call_is_neither_run_nor_the_answer(first):
 
 
 def test_a_call_that_the_server_left_in_its_tags_is_made():
-    tagged = f"<tool_call>\n{json.dumps({'name': 'price', 'arguments': {'item': 'kettle'}})}\n</tool_call>"
+    call = json.dumps({"name": "price", "arguments": {"item": "kettle"}})
+    tagged = f"<tool_call>\n{call}\n</tool_call>"
     assert results(Run("Price", Desk().tools, saying(tagged, "35.")).go(react, native=True)) == [
         "35"
     ]

@@ -6,7 +6,16 @@ from copy import deepcopy
 
 import pytest
 
-from planexec_kit import Run, ToolError, hybrid, parse_plan, plan_and_execute, tool
+from planexec_kit import (
+    Run,
+    ToolError,
+    execute,
+    hybrid,
+    model_tool,
+    parse_plan,
+    plan_and_execute,
+    tool,
+)
 
 
 class Bank:
@@ -387,3 +396,112 @@ def trial(seed):
 def test_no_replan_repeats_or_skips_a_write():
     endings = Counter(map(trial, range(400)))
     assert endings["done"] > endings["asked"] + endings["sent back"] > 0
+
+
+def test_approve_rest_covers_no_write_that_was_made_or_rejected():
+    loop = "for who in {}:\n    charge(who, 5)".format
+    bank = Bank()
+    bank.balances["di"] = 100
+    run = bank.go(loop(["ann", "bo", "cy"]), loop(["di", "ann", "cy"]), writes="ask")
+    for answer in ("approve", "approve", "reject", "approve_rest"):
+        run.decide(run.pending.key, answer).go()
+    assert asks(run)
+    assert "rejected" in run.decide(run.pending.key, "skip").go().pending.question
+    assert bank.writes == ["charge ann 5", "charge bo 5", "charge di 5"]
+
+
+@pytest.mark.parametrize("more", ["", "\nbalance()"])
+def test_after_a_finally_has_written_no_write_is_taken_as_done(more):
+    plan = 'mail("ann", "lock")\ntry:\n    pay(5)\nfinally:\n    sms("ann", "unlock")'
+    bank = Bank("pay 5")
+    run = bank.go(plan, plan + more)
+    while asks(run):
+        run.decide(run.pending.key, "approve").go()
+    assert bank.writes[2:] == ["mail ann lock", "pay 5", "sms ann unlock"]
+
+
+def test_a_write_that_is_tried_again_has_fresh_reads_to_go_on():
+    plan = 'price(1)\nmail("bo", "hi")\nleft = balance()\npay(left)'
+    bank = Bank("pay 100")
+    assert bank.go(plan, plan).status == "done"
+    assert bank.reads == ["price 1", "balance ann", "balance ann"]
+
+
+def test_the_writer_is_not_told_of_a_failure_that_was_mended():
+    plan, bank, told = "for n in [1, 2]:\n    pay(n)", Bank("pay 2"), []
+    roles = {"planner": lambda messages: plan, "writer": lambda m: told.append(m[-1]) or "Paid."}
+    Run("g", bank.tools, roles=roles, writes="allow").go(plan_and_execute)
+    assert bank.writes == ["pay 1", "pay 2"]
+    assert "FAILED" not in told[0]["content"]
+
+
+def test_a_model_is_told_the_rounds_as_they_went():
+    bank = Bank("price 4")
+    nested = inside("for a in [0, 2]:", inside("for b in [1, 2]:", "price(a + b)"))
+    bank.go(f"for a in [7, 8, 9]:\n    break\n{nested}")
+    assert "for a in [7, 8, 9]: 1 of 3 rounds done" in bank.told[1]
+    assert "in round 2 of 2, for a = 2 in round 2 of 2, for b = 2" in bank.told[1]
+
+
+def test_a_payment_that_is_still_owed_is_known_through_a_read():
+    bank = Bank("mail ann hi")
+    first = 'for who in ["ann", "bo"]:\n    pay(price(9))\n    mail(who, "hi")'
+    assert asks(bank.go(first, 'sms("ann", "hi")\npay(price(9))\nmail("bo", "hi")'))
+
+
+def test_a_new_goals_guard_reads_afresh():
+    bank, plan = Bank(), "if balance() >= 80:\n    pay(80)"
+    run = bank.go(plan, plan).change_goal("Next month too").go()
+    assert (run.status, bank.writes) == ("done", ["pay 80"])
+
+
+def test_a_total_is_gone_even_if_its_loop_broke_off_in_the_first_round():
+    bank = Bank("price 1")
+    bank.go("total = 0\nfor n in [1, 2]:\n    total += price(n)\npay(total)", "pay(total)")
+    assert bank.writes == []
+
+
+def test_a_failure_that_an_except_rewords_is_tried_again():
+    plan = 'try:\n    pay(5)\nexcept Exception:\n    raise ValueError("No payment")'
+    bank = Bank("pay 5")
+    assert (bank.go(plan, plan).status, bank.writes) == ("done", ["pay 5"])
+
+
+def test_a_value_that_is_too_deep_to_keep_does_not_end_the_run():
+    assert Bank().go("x = []\nx.append(x)\nbalance()").status == "done"
+
+
+def test_nothing_is_read_while_a_person_thinks():
+    bank = Bank()
+    plan = parse_plan('input("Topped up?")\npay(balance())')
+    run = Run("g", bank.tools, writes="allow").go(execute, plan)
+    bank.balances["ann"] = 700
+    run.decide(run.pending.key, "yes").go()
+    assert bank.writes == ["pay 700"]
+
+
+def test_each_input_takes_its_own_answer():
+    run = Run("g", []).go(execute, parse_plan('[input("Tip?") for _ in range(3)]'))
+    for answer in "abc":
+        run.decide(run.pending.key, answer).go()
+    assert run.answer == ["a", "b", "c"]
+
+
+def test_a_model_step_is_not_asked_on_a_guess():
+    @model_tool
+    def twice(number: int) -> int:
+        """Double it."""
+
+    plan = 'rows = [{"n": 0}]\nfor r in rows:\n    r["n"] = price(4)\ntwice(rows[0]["n"])'
+    asked, tools = [], [*Bank("price 4").tools, twice]
+    run = Run("g", tools, lambda m: asked.append(m[-1]["content"]) or "8")
+    assert run.go(execute, parse_plan(plan)).go().answer == 8
+    assert [text.rpartition(": ")[2] for text in asked] == ["4}"]
+
+
+def test_a_list_of_writes_goes_on_past_a_skipped_one():
+    bank = Bank()
+    run = Run("g", bank.tools).go(execute, parse_plan("sent = [pay(n) for n in [1, 2, 3]]"))
+    for answer in ("approve", "skip", "approve"):
+        run.decide(run.pending.key, answer).go()
+    assert (run.status, bank.writes) == ("done", ["pay 1", "pay 3"])

@@ -94,7 +94,5 @@ def test_a_model_is_only_a_function():
             return "Answer: 7" if "word" in messages[-1]["content"] else "Action: read()"
 
     read, server = tool(lambda: "word " * 1500, name="read"), Server()
-    runs = [
-        Run("Read", [read], each).go(react) for each in (server, lambda messages: server(messages))
-    ]  # noqa: PLW0108
+    runs = [Run("Read", [read], each).go(react) for each in (server, server.__call__)]
     assert history.requests(runs[0].events) == history.requests(runs[1].events)

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 from returns_desk import STARTS, Desk
 
-from planexec_kit import Reply, Run
+from planexec_kit import Reply, Run, tool
 from planexec_kit.bridges.json_schema import schema_tool
 from planexec_kit.views import draw
 
@@ -207,3 +207,32 @@ def test_a_bridged_call_that_gave_its_schemas_default_resumes(tmp_path):
     run = Run.open(path, [edit]).go()
     assert run.decide(run.pending.key, "approve").go().status == "done"
     assert made == [{"id": 2, "private": False}]
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [
+        ("quotes_in_a_text", ["ann You are late", "bo You are fine", "cy You are fine"]),
+        ("total_across_a_replan", ["bo 30", "cy 25", "boss 95"]),
+    ],
+)
+def test_an_old_plan_goes_on_as_its_release_meant_it(name, expected, tmp_path):
+    made = []
+
+    def bills() -> list[dict]:
+        pytest.fail("The journal has them.")
+
+    def pay(who: str, amount: int) -> str:
+        made.append(f"{who} {amount}")
+        return "paid"
+
+    def notify(who: str, text: str) -> str:
+        made.append(f"{who} {text}")
+        return "sent"
+
+    path = shutil.copy(FIXTURES / "version_2" / f"{name}.jsonl", tmp_path)
+    tools = [tool(bills), tool(pay, writes=True), tool(notify, writes=True)]
+    run = Run.open(path, tools, model=lambda messages: "Reported.")
+    while run.pending:
+        run.decide(run.pending.key, "approve").go()
+    assert (run.status, made) == ("done", expected)

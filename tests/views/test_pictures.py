@@ -201,3 +201,11 @@ def test_without_pygraphviz_dot_is_used_and_without_that_text(monkeypatch, tmp_p
 def test_graphviz_prints_nothing(capfd):
     assert graphviz_engine.render_svg("digraph { a [shape=nonsense] }").startswith("<svg")
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_replan_that_lists_finished_steps_round_a_mended_one_shows_each_once(tools):
+    plan = 'first = count("mug")\nsecond = count({})\nthird = count("mug")'.format
+    model = ScriptedModel({"Write the report": "Counted.", "FAILED": plan('"mug"')}, plan("[1][1]"))
+    text = draw_replan(Run("Count.", tools, model).go(plan_and_execute)).text
+    assert text.count('first = count("mug")') == 1
+    assert "[added] second" in text

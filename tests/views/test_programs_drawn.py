@@ -97,6 +97,7 @@ def test_a_replan_shows_what_changed_inside_a_loop(tools):
     first = ship_all("lamp", "mug", "lamp")
     rules = {"Write the report": "Two.", "FAILED": first.replace('item != "gift"', "stock > 0")}
     run = Run("Ship.", tools, ScriptedModel(rules, first), writes="allow").go(plan_and_execute)
+    run.decide("approve:2/parcel#1", "skip").go()  # the old plan had a second lamp to ship
     text = draw_replan(run).text
     assert "for item in items  [kept]\n    1 of 3 done in the old plan" in text
     assert "    if stock > 0  [added]" in text
@@ -124,7 +125,8 @@ def test_a_while_counts_its_rounds_and_shows_the_call_in_its_test(run_of):
     ("body", "status"), [("break", "✓"), ("ship(0)", "■"), ("n = 1 / 0", "■"), ("pay()", "‖")]
 )
 def test_a_loop_is_done_only_if_the_walk_left_it(run_of, words_in, body, status):
-    for head, count in (("while echo(True)", "1 round"), ("for n in echo([1, 2])", "0 of 2 done")):
+    done = f"{int(body == 'break')} of 2 done"
+    for head, count in (("while echo(True)", "1 round"), ("for n in echo([1, 2])", done)):
         assert f"{status} {count}" in words_in(draw(run_of(f"{head}:\n {body}")).html)
 
 

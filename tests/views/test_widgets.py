@@ -222,12 +222,11 @@ def test_an_edit_with_a_mistake_stays_in_the_box(tools, quick_clicks):
     assert run.context == {"a": 1}
 
 
-def test_answering_one_question_keeps_what_is_typed_for_another(run_of):
-    widget = decision_panel(run_of("a = find_date()\nb = find_date()"))
-    first, second = find(widget, ipywidgets.Text)
-    first.value, second.value = "May", "June"
+def test_a_refresh_keeps_what_is_typed(run_of):
+    widget = decision_panel(run_of("a = find_date()"))
+    find(widget, ipywidgets.Text)[0].value = "May"
     widget.refresh()
-    assert [box.value for box in find(widget, ipywidgets.Text)] == ["May", "June"]
+    assert [box.value for box in find(widget, ipywidgets.Text)] == ["May"]
 
 
 @pytest.mark.parametrize(
