@@ -10,7 +10,6 @@ import argparse
 import copy
 import csv
 import io
-import json
 import os
 import subprocess
 import sys
@@ -100,7 +99,7 @@ def edited(original: Notebook, edit) -> Notebook:
 
 
 def messes(solved: Notebook, scratch: Path) -> list[Notebook]:
-    released = json.loads((RELEASED / f"{MESSY}.json").read_bytes())
+    released = nbformat.read(RELEASED / f"{MESSY}.json", 4)
     helper, wrong, *others = (
         shown(notebook, MESSY, scratch)
         for notebook in (
@@ -109,7 +108,7 @@ def messes(solved: Notebook, scratch: Path) -> list[Notebook]:
             with_cells({1: SECOND_TRY}),
             with_cells({6: IF_PASSED}),
             derive_exercise(read_solution(MESSY)),
-            new_notebook(cells=[*map(new_code_cell, released)]),
+            released,
         )
     )
     return [

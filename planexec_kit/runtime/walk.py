@@ -95,9 +95,8 @@ class Walk(Interpreter):
         # Only for an agent that may replan. See repeats.py.
         self.history: Names | None = None
         self.retelling = Retelling()
-        self.origins: dict[
-            str, str
-        ] = {}  # in an old journal: the keys that finished lines ran under
+        # Only in an old journal: by label, the key that a finished line ran under.
+        self.origins: dict[str, str] = {}
 
     def go(self, until: int | None = None) -> None:
         """Once nothing more can run, this raises whatever held the plan up."""

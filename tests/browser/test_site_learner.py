@@ -127,6 +127,7 @@ def test_a_task_is_solved_outlives_a_reload_and_is_marked(learner, tmp_path, cap
     too_new = "passed" if sys.version_info >= (3, 12) else "error"
     assert tried == [("plan_repair", "1", "passed"), ("plan_repair", "2", too_new)]
     assert any("SyntaxError" in row["reason"] for row in rows) == (too_new == "error")
+    assert ('The saved notebook shows "passed"' in capsys.readouterr().out) == (too_new == "error")
 
     with zipfile.ZipFile(handed_in) as work:
         work.extractall(at_home := tmp_path / "at home")
