@@ -98,7 +98,7 @@ def test_the_scores(lesson):
     assert "Score: 0 of 3" in lesson.output("def all_talk")
     assert "Score: 3 of 3" in lesson.output("score(plan_and_execute)")
     native = again(lesson, "native=True")
-    for quoted in "supplier: passes", "sold is 10.", "A sentence is left out", "Score: 1 of 3":
+    for quoted in "supplier: passes", "sold is 10.", "has been placed", "Score: 1 of 3":
         assert quoted in native
     assert "restock: FAILS. The orders are []." in native
     assert "did not finish" not in native
