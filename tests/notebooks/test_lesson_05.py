@@ -115,7 +115,9 @@ def test_a_replan_that_uses_a_renamed_step_shows_the_real_cause():
 @pytest.mark.parametrize(("decision", "is_refunded"), [("approve", True), ("reject", False)])
 def test_the_answer_says_whether_the_refund_was_made(decision, is_refunded):
     run = take("05", until="When a fact is missing")["run"]
-    run.decide(run.pending.key, decision).go()
+    for _ in range(2):  # The planner offers a rejected refund once more.
+        if run.pending:
+            run.decide(run.pending.key, decision).go()
     assert run.answer.startswith("No email was sent.")
     assert ("Refunded" in run.answer, run.status == "done") == (is_refunded, is_refunded)
 
@@ -149,23 +151,23 @@ def test_an_edited_claim_gets_its_own_answer_or_the_reason(edits, message):
     assert message in take("05", edits, until=REAL).output("def check_claim_with")
 
 
-def test_the_recorded_model_branches_and_reports_its_email_with_two_slips(lesson):
+def test_the_recorded_model_branches_and_misreports_its_email_until_it_is_cut_off(lesson):
     text = lesson.output("def ask_model")
-    assert text.startswith("Model calls: 3. Replans: 0.\n")
-    assert "gets: ['Your order A-1001 will ship on 2026-03-20.']" in text
+    assert text.startswith("Model calls: 2. Replans: 0.\n")
+    assert "gets: ['Your order A-1001 will restock on 2026-03-20.']" in text
     assert "if stock > 0" in text
     assert "An email was sent" in text
-    assert "not sent" not in text
-    assert "Stock check failed with a result of 0." in text
-    assert 'stating that the item "desk lamp" is out of stock' in text
+    assert "reported that the stock of the desk lamp in order A-1001 is 0" in text
+    assert "Changed: 1 × send_email\nAnswer:" in text
+    assert text.endswith("[cut off]\n")
 
 
 def test_the_recorded_model_replans_for_the_case_with_no_arm(lesson):
     text = lesson.output("real = ")
-    assert text.startswith("Model calls: 4. Replans: 1.\n")
-    assert "gets: ['The warehouse did not answer in time.']" in text
+    assert text.startswith("Model calls: 3. Replans: 1.\n")
+    assert "gets: ['TimeoutError: The warehouse did not answer in time.']" in text
     assert re.search(r"if stock > 0 +\[dropped\]", text)
-    assert "[kept] order, item, email\n" in text
+    assert "[kept] order\n" in text
     assert text.count("result = send_email(email, text)  (writes)  [dropped]") == 2
 
 

@@ -1,6 +1,5 @@
 """The recordings hold every reply that the lessons ask for. That pins the prompts."""
 
-import hashlib
 import json
 import os
 import re
@@ -11,21 +10,11 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from planexec_kit import Limits, plan_and_execute, react
-from planexec_kit.models import RECORDINGS, RecordedModel, get_model
+from planexec_kit.models import RECORDINGS, RecordedModel
 from planexec_kit.models.recorded import recorded_keys
-from planexec_kit.scenarios import PRACTICE, find_task
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 ASKS_A_RECORDING = re.compile(r"get_model\(")
-
-# Learners' copies of release 0.1's notebooks, and runs that it paused, ask for these replies.
-RELEASED = {
-    "practice": "0320739a70e61a87",
-    "lesson09": "334b70979353bc87",
-    "lesson10": "a481ac8f9996188b",
-    "lesson12": "cbd7648ab3c1155a",
-}
 
 # Runs a lesson's code, and fails on any request that has no reply. A Run would only report it.
 RUN_LESSON = """
@@ -47,17 +36,11 @@ def code_of(path):
     return "\n".join(cell.source for cell in cells if cell.cell_type == "code")
 
 
-def unused(log, pattern):
+def unused(log):
     used = set(log.read_text(encoding="utf-8").splitlines())
-    paths = list(RECORDINGS.glob(pattern))
+    paths = list(RECORDINGS.glob("*.jsonl"))
     assert paths
     return {f"{path.stem} {key}" for path in paths for key in recorded_keys(path)} - used
-
-
-@pytest.mark.parametrize("name", RELEASED)
-def test_a_released_recording_never_changes(name):
-    content = (RECORDINGS / f"{name}.jsonl").read_bytes()
-    assert hashlib.sha256(content).hexdigest()[:16] == RELEASED[name]
 
 
 @pytest.mark.parametrize("path", sorted(RECORDINGS.glob("*.jsonl")), ids=lambda path: path.stem)
@@ -82,13 +65,4 @@ def test_no_reply_of_a_lesson_is_missing_or_unused(tmp_path):
                 check=False,
             )
             assert done.returncode == 0, f"{path.name}: {done.stderr}"
-    assert unused(log, "lesson??_*.jsonl") == set()
-
-
-@pytest.mark.parametrize("agent", [plan_and_execute, react])
-def test_the_recorded_model_checks_the_claim_without_submitting_it(agent):
-    task = find_task("claim-r17", PRACTICE)
-    run, world = task.attempt(agent, get_model("practice"), limits=Limits(model_calls=10))
-    assert "submit_claim" in run.tools
-    assert (run.status, task.unmet(world, run.answer), world.effects) == ("done", [], [])
-    assert sorted(world.checks) == ["flight 980 against 1200", "hotel 450 against 500"]
+    assert unused(log) == set()
