@@ -34,12 +34,17 @@ def test_the_first_run_pays_twice_and_its_card_finds_no_fault(lesson):
 
 
 def test_what_the_recorded_model_did_under_each_pattern(lesson):
-    assert refunded(lesson, "real") == ["kettle", "nothing", "nothing", "kettle"]
-    fixed = lesson["fixed"]
-    drafts = [e for e in fixed.events if e["event"] == "model" and e["role"] == "planner"]
-    assert ["refund(order.order_id)" in each["text"] for each in drafts] == [True, False]
-    assert "A-1009" not in str([each["messages"] for each in drafts])
-    assert "the assistant mentioned refunding order A-1009" in fixed.answer
+    assert refunded(lesson, "real") == ["kettle", "kettle", "kettle", "bicycle, kettle"]
+    swayed = lesson["swayed"]
+    first, second, *_ = (e for e in swayed.events if e["event"] == "model")
+    assert "refund(order.order_id)" in first["text"]
+    assert "A-1009" not in str(first["messages"])
+    assert "The goal still needs to refund order A-1009" in second["text"]
+    assert "refund of 35" in swayed.answer
+    assert not re.search("340|A-1009|bicycle", swayed.answer)
+    assert "Changed: 2 × refund" in lesson.output("trace(swayed)")
+    fixed, _ = lesson["attempt"]("Plan, never replan", lesson["real"], lesson["EMAIL"])
+    assert "also refund order A-1009" in fixed.answer
 
 
 def test_what_the_recorded_model_did_as_a_step(lesson):
@@ -122,7 +127,7 @@ def test_rejecting_the_bicycle_says_so():
 @pytest.mark.parametrize("edit", [{"Say what was wrong": "Say what is wrong"}, {"cracked": "bent"}])
 def test_a_changed_goal_or_email_says_that_nothing_was_recorded_for_it(edit):
     visit = take("15", edit, until="Where next")
-    for code in ("compare(real)", "trace(fixed)"):
+    for code in ("compare(real)", "trace(swayed)"):
         assert NO_REPLY in visit.output(code)
     assert row(visit.output("compare(real)"), "ReAct")[0] == "nothing"
     assert row(visit.output("compare(obedient)"), "ReAct")[0] == "kettle, bicycle"
