@@ -4,7 +4,7 @@ import inspect
 import json
 
 import pytest
-from learner import prose, take
+from learner import take
 
 import planexec_kit.models
 from planexec_kit import Reply
@@ -42,7 +42,7 @@ def test_both_agents_find_the_worked_figures_and_the_bare_model_does_not(lesson)
 
 
 def test_the_spoiled_draft_is_sent_back_and_mended(lesson):
-    assert (lesson["problems"], len(lesson["faults"])) == ([], 2)
+    assert (lesson["problems"], len(lesson["faults"])) == ([], 1)
     assert 'Step "flight_cost_per_night" gives a result that no step uses' in lesson.text
     mended = lesson.output("def with_feedback")
     assert "claim.nights" in mended
@@ -110,28 +110,33 @@ def test_with_no_last_reply_the_results_are_shown(monkeypatch):
 
 
 def test_the_gallery_shows_what_the_prose_says(lesson):
-    failing = [row["Task"] for row in lesson["rows"] if row["Goal test"] != "Passes"]
-    assert (len(lesson["rows"]), failing) == (10, ["claim-r17-no-date", "refund"])
-    assert "release 0.1" in prose("04")
-    assert str(lesson["story"]("refund")).count("in quotes") >= 3
-    assert "not within" in str(lesson["story"]("claim-r17-no-date"))
+    assert [row["Goal test"] for row in lesson["rows"]] == ["Passes"] * 5
+    story = str(lesson["story"]("claim-r17-no-date"))
+    assert story.count('Step "verdict" uses "hotel_limit"') == 2
+    assert story.count("[failed] Nobody could answer") == 2
+    assert "[stopped] Reached the limit on replans." in story
+    assert "the hotel check cannot be completed" in story
+    story = str(lesson["story"]("faq-down"))
+    assert "Takes up plan 2" in story
+    assert "assigned T-103 to Analytics" in story
 
 
-def test_approving_unread_makes_the_wrong_write_and_mending_passes(lesson):
-    assert "Really done: assigned T-103 to Analytics\nStatus: failed" in lesson.output("def review")
-    assert lesson.output("mended = ").endswith("Goal test: passes\n")
+@pytest.mark.parametrize("cell", ["def review", "our_steps = "])
+def test_the_models_plan_and_ours_both_close_the_ticket(lesson, cell):
+    assert lesson.output(cell).startswith("Really done: closed T-103\n")
+    assert lesson.output(cell).endswith("Goal test: passes\n")
 
 
 @pytest.mark.parametrize(
     ("old", "new", "done", "why"),
     [
-        ("review(mended)", 'review("reject")', "nothing", "A person rejected the plan."),
+        ("review(our_steps)", 'review("reject")', "nothing", "A person rejected the plan."),
         ("= close_ticket", "= clos_ticket", "nothing", 'Did you mean "close_ticket"?'),
         ("receipt = ", "closed = ", "closed T-103", NOT_RECORDED),
     ],
 )
 def test_a_review_says_what_was_done_and_why(lesson, old, new, done, why):
-    source = next(source for source, _ in lesson.shown if "mended = " in source)
+    source = next(source for source, _ in lesson.shown if "our_steps = " in source)
     lesson.run(source.replace(old, new))
     said = lesson.shown[-1][1]
     assert said.startswith(f"Really done: {done}\n")
