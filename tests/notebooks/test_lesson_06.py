@@ -23,7 +23,7 @@ def test_a_loop_follows_tidy_replies_and_fails_on_sentences(lesson):
 
 def test_only_react_finds_the_shelf(lesson):
     planned, reacted = lesson["parcel_plan"], lesson["parcel_react"]
-    assert [measure(run.events).model_calls for run in (planned, reacted)] == [5, 4]
+    assert [measure(run.events).model_calls for run in (planned, reacted)] == [3, 4]
     assert "shelf 12" in reacted.answer
     assert (planned.status, measure(planned.events).replans) == ("done", 1)
     story = str(trace(planned))
