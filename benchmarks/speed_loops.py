@@ -13,12 +13,13 @@ from pathlib import Path
 import speed_kit as kit
 from speed_workloads import FAN_STEPS, ROUNDS, race, timed
 
-from planexec_kit import Run, execute, parse_plan, tool
+from planexec_kit import Run, ToolError, execute, parse_plan, plan_and_execute, tool
 from planexec_kit.views import draw
 
 SLOW_READ = 0.5  # seconds
 CHAIN = 'done = ""\nitems = numbers({})\nfor number in items:\n    done = work(done, number)'
 READS = f"items = numbers({FAN_STEPS})\nfor number in items:\n    slept = wait({SLOW_READ})"
+SAVES = 'for number in numbers({}):\n    save(work("", number))'
 ENDLESS = {
     "Three nested loops of 2,000": "for a in ns:\n for b in ns:\n  for c in ns:\n   pass",
     "A list that grows as it is gone through": "xs = [1]\nfor x in xs:\n xs.append(x)",
@@ -30,6 +31,18 @@ ENDLESS = {
 @tool
 def numbers(count: int) -> list[int]:
     return list(range(count))
+
+
+@tool(writes=True)
+def save(text: str) -> None:
+    pass
+
+
+@tool
+def last_step(works: bool) -> bool:
+    if not works:
+        raise ToolError("Try another way.")
+    return works
 
 
 def run(text: str, path: Path | None = None, **options: object) -> Run:
@@ -50,6 +63,30 @@ def loop(rounds: int) -> float:
 def reads(executor: Executor | None = None) -> float:
     work = partial(run, READS, workers=FAN_STEPS, executor=executor)
     return timed(work, partial(made_calls, FAN_STEPS))
+
+
+def paused(rounds: int) -> Run:
+    return Run("Be timed", [numbers, save, *kit.TOOLS]).go(
+        execute, parse_plan(SAVES.format(rounds))
+    )
+
+
+def preview(rounds: int) -> float:
+    return timed(paused(rounds).preview, lambda ahead: len(ahead.writes) == rounds)
+
+
+def approved(rounds: int) -> float:
+    (waiting := paused(rounds)).preview()
+    waiting.decide(waiting.pending.key, "approve_all")
+    return timed(waiting.go, lambda finished: finished.status == "done")
+
+
+def replan(rounds: int) -> float:
+    """A loop of writes, a failure, and a scripted replan that lists the loop again."""
+    plans = (f"{SAVES.format(rounds)}\nlast_step({works})" for works in (False, True))
+    tools = [numbers, save, last_step, *kit.TOOLS]
+    started = Run("Be timed", tools, lambda messages: next(plans, "Saved."), writes="allow")
+    return timed(partial(started.go, plan_and_execute), lambda finished: finished.status == "done")
 
 
 def endless(text: str) -> float:
@@ -96,6 +133,13 @@ def report() -> Iterator[str]:
     yield row(
         "The same, their journals", journal_size(10_000) / 1e6, journal_size(1_000) / 1e6, "MB"
     )
+
+    trials = {"long": partial(preview, 10_000), "short": partial(preview, 1_000)}
+    long, short, real = race(trials | {"real": partial(approved, 10_000)}).values()
+    yield row("A preview of 10,000 writes, against their run", long.value, real.value, "s")
+    yield row("The same preview, against one of 1,000", long.value, short.value, "s")
+    long, short = race({str(n): partial(replan, n) for n in (10_000, 1_000)}).values()
+    yield row("10,000 writes and a replan, against 1,000", long.value, short.value, "s")
 
     runs = {rounds: run(CHAIN.format(rounds)) for rounds in (1_000, 3)}
     sizes = [len(picture(finished)) / 1000 for finished in runs.values()]

@@ -46,7 +46,7 @@ def pursue_goal(planner: Planner, replan: str) -> str:
                 raise gave_up
             return answer
         except GoalChanged:
-            planner.run.adopt_goal()
+            planner.adopt_goal()
 
 
 def follow_plan(planner: Planner, replan: str) -> Stopped | None:

@@ -8,7 +8,15 @@ from itertools import count, islice
 from typing import Any
 
 from planexec_kit.agents.execute import require_runnable
-from planexec_kit.agents.prompts import Prompts, failures, not_run, successes, task_text
+from planexec_kit.agents.prompts import (
+    Prompts,
+    ask_the_user,
+    failures,
+    is_a_question,
+    not_run,
+    successes,
+    task_text,
+)
 from planexec_kit.errors import PlanError, UsageError
 from planexec_kit.plans.checklist import Problem, check_plan
 from planexec_kit.plans.language import REPORTS
@@ -16,11 +24,11 @@ from planexec_kit.plans.plan import Context, Plan, name_and_value, tool_of
 from planexec_kit.plans.replies import read_plan
 from planexec_kit.runtime.ahead import Workers
 from planexec_kit.runtime.bounds import is_data
-from planexec_kit.runtime.events import Event, plan_in
-from planexec_kit.runtime.model import Message, conversation, exchange
+from planexec_kit.runtime.events import APPROVE_ALL, Event, plan_in
+from planexec_kit.runtime.model import Message, Reply, conversation, exchange
 from planexec_kit.runtime.repeats import Made, Names, retelling
 from planexec_kit.runtime.run import Run
-from planexec_kit.runtime.signals import Blocked, Failed, NoProgress, Stopped
+from planexec_kit.runtime.signals import Blocked, Failed, NoProgress, Paused, Stopped
 from planexec_kit.runtime.walk import CALCULATION, UNDECIDED, Delegate, Walk, leave_open
 
 # A review's question is any fault in the last edit, this request, then the steps.
@@ -55,11 +63,17 @@ class Planner:
             raise UsageError("max_replans and max_repairs are whole numbers from 0 up.")
         self.walk, self.drafts = Walk(self.run, Plan([]), version=0), 0  # of the plan in force
         self.history, self.inherited = Names({}), Context()  # of the names, and as the plan began
-        self.made: list[Made] = []  # by the plans before it
+        self.earlier: list[Walk] = []  # of the plans before it
         self.told: list[str] = []  # their results, in words
-        self.earlier: list[Walk] = []  # their walks
         self.aside: list[str] = []  # the calls made inside steps, or before the first plan
         self.blocks: list[object] = []  # each plan that was blocked, and where
+
+    def adopt_goal(self) -> None:
+        """A goal that follows an answer may lean on it, as in "and his other order?"."""
+        if reply := self.run.recall("answer"):
+            answer = Reply.from_fields(reply).final
+            self.aside.append(f"An earlier goal: {self.run.goal}\nYour answer to it: {answer}")
+        self.run.adopt_goal()
 
     def plan_for_goal(self) -> None:
         """Write the first plan, or the one that a changed goal needs."""
@@ -127,6 +141,11 @@ class Planner:
         """Ask once. Any problems are added to the messages, ready for the next try."""
         self.drafts += 1
         reply, key = self.run.ask(f"planner/{self.drafts}", messages), f"draft/{self.drafts}"
+        if is_a_question(reply) and not self.run.recall(key):
+            answer = ask_the_user(self.run, f"planner/{self.drafts}", reply)
+            self.aside.append(f"You asked: {reply.final} {answer}")
+            messages += exchange(reply.text, f"{answer}\n{self.prompts.plan_request}")
+            return self.draft(messages, if_unused)
         if note := self.run.recall(key):  # a resumed run does not read a reply a second time
             is_unused = note.get("unused") and not note["problems"]
             draft = Draft(if_unused or Plan([])) if is_unused else draft_in(note)
@@ -191,32 +210,48 @@ class Planner:
             details = {"version": version, "reason": reason, "tools": draft.plan.tools}
             details |= {} if draft.origins is None else {"origins": draft.origins}
             self.run.note(f"plan/{version}", "plan", str(draft.plan), **details)
+        walk = self.walk_for(draft)
         self.earlier.append(old)
-        self.made += [each for each in old.finished().values() if each.is_new]
-        if self.is_same(draft.plan) and not draft.origins:
-            walk = Walk(self.run, old.plan, version, old.start)
-            resumed = replace(old.retelling, resumes=old.to_resume_from())
-            walk.retelling = (
-                retelling(walk, old, list(self.made)) if old.has_cleaned_up else resumed
-            )
-            walk.origins = old.origins
-        else:
+        if not self.is_same(draft.plan) or draft.origins:
             self.told += successes(old)
-            names = self.history.left_for(draft.plan, old.scope.names)
-            self.inherited = {name: self.history.had[name] for name in names}
-            if draft.origins is not None:  # in an old journal, a replan has every name
-                names = {name: value for name, value in old.scope.names.items() if is_data(value)}
-            walk = Walk(self.run, draft.plan, version, names)
-            walk.retelling = retelling(walk, old, list(self.made))
-            walk.origins = draft.origins or {}
+            self.inherited = {n: had for n, had in self.history.had.items() if n in walk.start}
         self.walk, self.history = walk, Names(self.inherited)
         walk.history, walk.workers, walk.delegate = self.history, self.workers, self.delegate
+
+    def walk_for(self, draft: Draft) -> Walk:
+        """The next plan's walk, with what it inherits from the plan in force."""
+        old, version = self.walk, self.walk.version + 1
+        if is_same := self.is_same(draft.plan) and not draft.origins:
+            walk = Walk(self.run, old.plan, version, old.start)
+        elif draft.origins is None:
+            names = self.history.left_for(draft.plan, old.scope.names)
+            walk = Walk(self.run, draft.plan, version, names)
+        else:  # in an old journal, a replan has every name
+            names = {name: value for name, value in old.scope.names.items() if is_data(value)}
+            walk = Walk(self.run, draft.plan, version, names)
+        walk.origins = old.origins if is_same else draft.origins or {}
+        if is_same and not old.has_cleaned_up:
+            walk.retelling = replace(old.retelling, resumes=old.to_resume_from())
+        else:
+            walk.retelling = retelling(walk, old, self.made_so_far())
+        return walk
+
+    def made_so_far(self) -> list[Made]:
+        walks = [*self.earlier, self.walk]
+        return [made for walk in walks for made in walk.finished().values() if made.is_new]
 
     def reviewed(self, draft: Draft, version: int) -> Draft:
         """The plan that a person wants run. Approving it grants no permission to write."""
         request = f"{REVIEW_REQUEST}{draft.plan}"
         key, question, retries = f"review:{version}", request, count(2)
-        while (answer := self.run.consult(key, question, "review")) != "approve":
+        while True:
+            try:
+                answer = self.run.consult(key, question, "review")
+            except Paused as pause:
+                pause.walk = self.walk_for(draft)
+                raise
+            if answer in ("approve", APPROVE_ALL):
+                return draft
             if answer == "reject":
                 self.run.check_goal()
                 raise Stopped("A person rejected the plan.")
@@ -225,7 +260,6 @@ class Planner:
                 if not (edited := self.read(str(answer))).problems:
                     return edited
                 question = f"{CANNOT_RUN} {edited.problems[0]}\n{request}"
-        return draft
 
     def carry_out(self, one_step: bool = False) -> None:
         """Run the plan, or raise `Blocked`. A whole branch or loop counts as one step."""

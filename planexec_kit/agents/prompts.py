@@ -1,6 +1,7 @@
 """What a model is told: its task, and what a plan has done. The set words are in prompts.toml."""
 
 import ast
+import re
 import tomllib
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -12,7 +13,7 @@ from planexec_kit.errors import UsageError
 from planexec_kit.plans.plan import every, name_and_value, nodes_of
 from planexec_kit.runtime.bounds import is_data
 from planexec_kit.runtime.events import SUCCESS
-from planexec_kit.runtime.model import conversation
+from planexec_kit.runtime.model import Reply, conversation
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.tools import Tool
 from planexec_kit.runtime.values import as_data, canonical
@@ -75,6 +76,18 @@ PROMPTS = Prompts()
 def task_text(goal: str, tools: Iterable[Tool], notes: str = "") -> str:
     listing = "\n".join(tool.listing() + (" [writes]" if tool.writes else "") for tool in tools)
     return f"Tools:\n{listing}\n\n{notes}Goal: {goal}"
+
+
+def is_a_question(reply: Reply) -> bool:
+    """Whether a model only asks something, and tries no call."""
+    has_code = re.search(r"```|\w\(|=", reply.final)
+    return reply.final.endswith(("?", "？", "؟")) and not (has_code or reply.cut_off)
+
+
+def ask_the_user(run: Run, key: str, reply: Reply) -> str:
+    """Pause with a model's question. Returns what to tell the model."""
+    answer = run.consult(f"fact:{key}", reply.final)
+    return "The user does not know." if answer == "reject" else f"The user answers: {answer}"
 
 
 def write_answer(run: Run, prompts: Prompts, evidence: str) -> str:

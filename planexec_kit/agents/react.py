@@ -4,14 +4,21 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from planexec_kit.agents.prompts import PROMPTS, Prompts, task_text, write_answer
+from planexec_kit.agents.prompts import (
+    PROMPTS,
+    Prompts,
+    ask_the_user,
+    is_a_question,
+    task_text,
+    write_answer,
+)
 from planexec_kit.agents.turns import LABEL, Turn, calls_in, read_turn, step_for, writes_a_call
 from planexec_kit.errors import PlanError
 from planexec_kit.plans.plan import Context, Plan
 from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.events import identity
 from planexec_kit.runtime.interpreter import Unknown
-from planexec_kit.runtime.model import Message, ToolCall, conversation
+from planexec_kit.runtime.model import Message, ToolCall, conversation, exchange
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, GoalChanged, NoProgress
 
@@ -91,6 +98,11 @@ class ReactLoop:
         self.turns += 1
         key = f"{self.prefix}turn{self.turns}"
         reply = self.run.ask(key, self.messages, role="executor")
+        is_past = self.run.recall(f"{self.prefix}turn{self.turns + 1}")  # as in an old journal
+        may_ask = not is_past or self.run.recall(f"fact:{key}")
+        if may_ask and is_a_question(reply) and not (reply.tool_calls or LABEL.search(reply.final)):
+            self.messages += exchange(reply.text, ask_the_user(self.run, key, reply))
+            return self.next_turn()
         turn = read_turn(reply, self.run.tools, self.tried, self.prompts.no_call)
         if turn.action and not turn.is_named:
             turn = Turn(turn.said, replace(turn.action, id=f"step{self.turns}"))

@@ -15,11 +15,15 @@ def main(args: argparse.Namespace) -> int:
     from planexec_kit import Run
     from planexec_kit.views import draw, run_page, stack, trace
     from planexec_kit.views.page import costs
+    from planexec_kit.views.preview import preview_view, stored_preview
+    from planexec_kit.views.view import titled
 
     run = Run.open(args.journal)
     if args.html is None:
         pending = [f"Pending {question.key}: {question.question}" for question in run.pending]
-        print(stack(draw(run), trace(run, limit=None), costs(run), *pending))
+        preview = stored_preview(run.state)
+        ahead = [titled("Preview", preview_view(preview, limit=None))] if preview else []
+        print(stack(draw(run), trace(run, limit=None), costs(run), *pending, *ahead))
         return 0
     if _is_a_journal(args.html):
         raise UsageError(f"{args.html} is a run's journal. Give --html another file name.")

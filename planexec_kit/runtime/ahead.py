@@ -27,6 +27,7 @@ from planexec_kit.runtime.interpreter import (
     Rounds,
     Scope,
     Unknown,
+    known,
 )
 from planexec_kit.runtime.model import ModelTool
 from planexec_kit.runtime.tools import IN_BROWSER, Attempt, Job, submit
@@ -91,7 +92,7 @@ class Ahead(Interpreter):
 
     def work_out(self, node: ast.expr, scope: Scope) -> Any:
         if isinstance(node, ast.GeneratorExp):
-            return iter(self.collect(node.elt, self.scopes_of(node.generators, scope)))
+            return iter(known(self.collect(node.elt, self.scopes_of(node.generators, scope))))
         return super().work_out(node, scope)
 
     def element(self, node: ast.expr, scope: Scope) -> Any:
@@ -111,6 +112,15 @@ class Ahead(Interpreter):
         if self.gaps > gaps_before:
             raise NotKnownYet
         return values
+
+
+def may_leave(line: ast.stmt, jumps_too: bool = False) -> bool:
+    """Whether it may end the plan, or else a round of its loop."""
+    exits = (ast.Raise, ast.Assert, *([ast.Break, ast.Continue] if jumps_too else []))
+    return any(
+        isinstance(inner, exits) or "final_answer" in map(tool_of, nodes_of(inner))
+        for inner in every([line])
+    )
 
 
 def known_value(walk: "Walk", made: "Made") -> Any:
@@ -138,14 +148,10 @@ def look_ahead(walk: "Walk", read: CallTool) -> None:
         return read(step, rounds, args, kwargs)
 
     def passing(line: ast.stmt, scope: Scope) -> None:
-        for inner in every([line]):
-            may_end = "final_answer" in map(tool_of, nodes_of(inner))
-            if may_end or isinstance(inner, ast.Raise | ast.Assert):
-                raise SeenEnough
-        if any(map(is_last, walk.plan.steps_in(line))):
+        if may_leave(line) or any(map(is_last, walk.plan.steps_in(line))):
             raise SeenEnough
 
-    Ahead(walk.plan, call, passing).look(walk.lines, walk.start)
+    Ahead(walk.plan, call, passing).look(walk.lines_to_do(walk.lines), walk.start)
 
 
 class Workers:

@@ -80,7 +80,7 @@ class Call:
         """
         is_known = self.key in self.state.requests or self.key in self.state.records
         if not (is_known and (self.is_recorded() or self.doubt_is_settled())):
-            self.run.before_new_work("steps", "seconds")
+            self.run.before_new_work("steps", "seconds", call=self)
             self.make_new(twin, may_repeat, do)
         result = self.run.reach(self.key)
         if result["writes"]:

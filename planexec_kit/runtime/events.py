@@ -15,8 +15,9 @@ Events = Sequence[Event]
 Status = Literal["new", "running", "done", "paused", "failed", "stopped"]
 
 SUCCESS = ("ok", "reused")  # the outcomes that have a value
-FROM_PEOPLE = ("decision", "goal", "stop")  # these leave an "end" true
+FROM_PEOPLE = ("decision", "goal", "stop", "preview")  # these leave an "end" true
 APPROVE_REST = "approve_rest"  # this write, and the same step's in the later rounds of its loop
+APPROVE_ALL = "approve_all"  # this, and the writes that the last preview listed
 ROUND = re.compile(r"#(\d+(?:\.\d+)*)")
 INTERRUPTED = "The run was interrupted. Nothing finished is lost: call go() to resume it."
 
@@ -121,6 +122,9 @@ class State:
         self.retryable: list[str] = []  # failures that nothing has gone on from
         self.retries: Counter[str] = Counter()  # by key
         self.approved_rounds: dict[tuple[str, str], Event] = {}  # scope and label -> the call
+        self.preview: Event | None = None  # the last one
+        self.shown_writes: dict[str, Event] = {}  # by key: its row, where a person approved all
+        self.struck_out: defaultdict[str, set[str]] = defaultdict(set)  # of those: keys, by step
         self.spent: defaultdict[str, float] = defaultdict(float)  # by the names of `Limits`
         self.stop_requested = False
         self.last_go: Event | None = None
@@ -198,7 +202,12 @@ class State:
         self.decisions[event["key"]] = event
         question = self.open_questions.pop(event["key"])
         about, answer = question["about"], None if event["answer"] == "reject" else event["answer"]
-        if about and question["kind"] == "approval" and answer == APPROVE_REST:
+        if self.preview and question["kind"] != "fact" and answer == APPROVE_ALL:
+            self.shown_writes = {row["key"]: row for row in self.preview["writes"]}
+            self.struck_out.clear()
+            for key_left_out in event.get("skip", ()):
+                self.struck_out[key_left_out.partition("#")[0]].add(key_left_out)
+        elif about and question["kind"] == "approval" and answer == APPROVE_REST:
             key = Key.parse(about["key"])
             self.approved_rounds[key.scope, key.label] = about
         elif about and question["kind"] == "fact" and "outcome" in about:
@@ -210,8 +219,12 @@ class State:
         self.goals.append(event["goal"])
         self.outdated_questions.update(self.questions)
         self.approved_rounds.clear()
+        self.preview, self.shown_writes = None, {}
         # Whether a write happened still matters under the new goal. No other question does.
         self.open_questions = {k: q for k, q in self.open_questions.items() if q["kind"] == "doubt"}
+
+    def on_preview(self, event: Event) -> None:
+        self.preview = event
 
     def on_stop(self, event: Event) -> None:
         self.stop_requested = True

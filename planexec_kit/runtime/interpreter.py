@@ -294,13 +294,16 @@ class Interpreter:
             return self.call(step, scope.rounds, [], {})
         args, kwargs = self.arguments(node, scope)
         kwargs.pop(AFTER, None)
+        self.count_call((*args, *kwargs.values()))
+        return self.call(step, scope.rounds, args, kwargs)
+
+    def count_call(self, arguments: Iterable[Any]) -> None:
         self.calls += 1
         if self.calls > MAX_CALLS:
             raise TooMuch("The plan goes", MAX_CALLS, "tool calls")
-        for value in (*args, *kwargs.values()):
+        for value in arguments:
             if type(value) not in PLAIN:
                 self.budget.weigh(value)  # it is about to be checked and copied
-        return self.call(step, scope.rounds, args, kwargs)
 
     def call_function(self, node: ast.Call, scope: Scope) -> Any:
         match node.func:

@@ -17,7 +17,7 @@ from planexec_kit.plans.replies import without_thinking
 from planexec_kit.plans.signature import spelt
 from planexec_kit.runtime.signals import ModelFailed
 from planexec_kit.runtime.tools import Attempt, Function, Tool
-from planexec_kit.runtime.values import as_data, without_keys
+from planexec_kit.runtime.values import as_data, digest, without_keys
 
 if TYPE_CHECKING:
     from planexec_kit.runtime.calls import Call
@@ -165,7 +165,7 @@ class ModelTool(Tool):
             f"A model answers {self.name}, so call it in a plan, in a Run with a model."
         )
 
-    def attempt(self, call: "Call") -> Attempt:
+    def attempt(self, call: "Call", is_preview: bool = False) -> Attempt:
         """Ask, and send back a reply that does not fit."""
         run, key, arguments = call.run, call.key, call.arguments
         given = json.dumps(as_data({**self.defaults, **arguments}), ensure_ascii=False)
@@ -173,6 +173,8 @@ class ModelTool(Tool):
         request = f"Task: {self.docstring}\nSchema: {schema}\nArguments: {given}"
         messages, started = conversation(SYSTEM, *EXAMPLES, request), time.time()
         before = run.state.retries[key] * TRIES  # a step that is tried again needs new replies
+        previewed = f"{key}/{digest(request)[:8]}"  # so that it answers only these arguments
+        key = previewed if is_preview or run.recall(f"{previewed}/ask1") else key
         for number in range(1, TRIES + 1):
             reply = run.ask(f"{key}/ask{before + number}", messages, "executor", step=call.step.id)
             try:

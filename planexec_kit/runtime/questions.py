@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from planexec_kit.errors import UsageError
 from planexec_kit.plans.plan import Plan, Step, inputs_of, names_changed
 from planexec_kit.runtime import values
-from planexec_kit.runtime.events import APPROVE_REST, Event, Key
+from planexec_kit.runtime.events import APPROVE_ALL, APPROVE_REST, Event, Key
 from planexec_kit.runtime.signals import Paused
 from planexec_kit.runtime.tools import Tool
 
@@ -59,12 +59,15 @@ def current(run: "Run", key: str) -> str:
 
 
 def permission(call: "Call", level: str, warning: str) -> str:
-    """Whether to "approve", "reject" or "skip" a call."""
+    """Whether to "reject" or "skip" a call. Any other answer approves it."""
     run, state = call.run, call.state
     if level == "allow" and not (warning or state.questions):
         return "approve"
     key = first = current(run, f"approve:{call.key}")
-    if level == "allow" and not (warning or key in state.decisions):
+    struck_out = state.struck_out.get(call.key.partition("#")[0], ())
+    if key not in state.questions and was_shown(call, warning):
+        return "skip" if call.key in struck_out else "approve"
+    if level == "allow" and not (warning or struck_out or key in state.decisions):
         return "approve"
     about: Event = call.request | {"relies_on": defaults_digest(call), "warning": warning}
     rest = state.approved_rounds.get((Key.parse(call.key).scope, Key.parse(call.key).label))
@@ -80,7 +83,23 @@ def permission(call: "Call", level: str, warning: str) -> str:
         question += f' {warning} Answer "approve", "reject", or "skip" to go on without it.'
     elif call.plan and not call.plan.is_straight:
         question += "".join(f" {n} is from {' and '.join(s)}." for n, s in about["sources"].items())
-    return str(ask(run, key, "approval", question, about)["answer"])
+    decision = ask(run, key, "approval", question, about)
+    return "skip" if call.key in decision.get("skip", ()) else str(decision["answer"])
+
+
+def was_shown(call: "Call", warning: str) -> bool:
+    """Whether a person who answered "approve_all" saw this very call in the preview."""
+    row = call.state.shown_writes.get(call.key)
+    if not row or row["will_ask"] or row["tool"] != call.step.tool:
+        return False
+    args = {n: None if n in row["later"] else values.as_data(v) for n, v in call.arguments.items()}
+    is_same = values.canonical(args) == values.canonical(row["args"])
+    return is_same and covers(row, {"warning": warning, "relies_on": defaults_of(call)})
+
+
+def defaults_of(call: "Call") -> str:
+    """A digest of all its tool's defaults."""
+    return values.digest(values.canonical(values.as_data(call.tool.defaults if call.tool else {})))
 
 
 def covers(approved: Event, now: Event) -> bool:
@@ -171,11 +190,11 @@ def answers_to(question: Event) -> tuple[str, ...]:
     """The only answers that a question takes; none if it takes any."""
     if question["kind"] == "approval":
         in_a_loop = Key.parse((question["about"] or question)["key"]).rounds
-        return ("approve", "reject", "skip", *([APPROVE_REST] if in_a_loop else []))
+        return ("approve", "reject", "skip", APPROVE_ALL, *([APPROVE_REST] if in_a_loop else []))
     return ("done", "approve", "reject") if question["kind"] == "doubt" else ()
 
 
-def decide(run: "Run", key: str, answer: Any, result: Any) -> None:
+def decide(run: "Run", key: str, answer: Any, result: Any, skip: list[str]) -> None:
     """Record a person's answer. The same one twice does nothing; a different one is an error."""
     state = run.state
     if key not in state.open_questions and key not in state.decisions:
@@ -190,6 +209,10 @@ def decide(run: "Run", key: str, answer: Any, result: Any) -> None:
         raise UsageError(f'Give an answer to "{key}", or "reject" if there is none.')
     if result is not None and (question["kind"], answer) != ("doubt", "done"):
         raise UsageError('A result goes only with "done", for a write in doubt.')
+    if key not in state.decisions and (
+        skip or (question["kind"] != "fact" and answer == APPROVE_ALL)
+    ):
+        require_preview(state.preview, key, answer, skip)
     is_a_result = result is not None or ("outcome" in about and answer != "reject")
     decision, given = {"answer": answer, "result": result}, "answer" if result is None else "result"
     try:
@@ -197,8 +220,18 @@ def decide(run: "Run", key: str, answer: Any, result: Any) -> None:
         decision[given], types, _ = values.store(tool, decision[given])
     except ValueError as error:
         raise UsageError(f'Cannot record the answer to "{key}". {error}') from None
+    decision |= {name: each for name, each in [("types", types), ("skip", skip)] if each}
     if key not in state.decisions:
-        run.journal.append("decision", key=key, **decision, **{"types": types} if types else {})
-    elif any(state.decisions[key][name] != decision[name] for name in decision):
+        run.journal.append("decision", key=key, **decision)
+    elif any(state.decisions[key].get(n) != decision.get(n) for n in ("answer", "result", "skip")):
         earlier = state.decisions[key]["answer"]
         raise UsageError(f'"{key}" is already decided: {earlier!r}. That cannot change.')
+
+
+def require_preview(preview: Event | None, key: str, answer: Any, skip: list[str]) -> None:
+    if answer != APPROVE_ALL:
+        raise UsageError(f'skip= goes only with "{APPROVE_ALL}".')
+    if not preview or preview["key"] != key:
+        raise UsageError(f'"{APPROVE_ALL}" covers what a preview lists. Call run.preview() first.')
+    if strays := set(skip) - {row["key"] for row in preview["writes"]}:
+        raise UsageError(f"skip= takes keys of the preview's writes, and {min(strays)!r} is none.")

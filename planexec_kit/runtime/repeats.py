@@ -95,10 +95,8 @@ class Retelling:
     def __post_init__(self) -> None:
         writes = {at: each for at, each in enumerate(self.made) if each.is_write}
         self.to_retell = deque(at for at in writes if at >= self.start)  # as places in `made`
-        self.passed, self.retold = (
-            self.start,
-            0,
-        )  # how far it has come in `made`; in how many writes
+        self.passed = self.start  # how far it has come in `made`
+        self.retold = 0  # writes
         self.reads: dict[str, deque[Made]] = {}  # those made before the next write, by identity
         self.tools = {each.step.tool for each in writes.values()}
         # Outside loops: each write as it was written, until it is retold.

@@ -7,6 +7,7 @@ import math
 import operator
 import os
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from copy import deepcopy
@@ -20,7 +21,7 @@ from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.plans.plan import Context, Plan, Step
 from planexec_kit.plans.signature import by_name
 from planexec_kit.runtime import questions, signals, values
-from planexec_kit.runtime.calls import call_alone
+from planexec_kit.runtime.calls import Call, call_alone
 from planexec_kit.runtime.events import (
     INTERRUPTED,
     VERSION,
@@ -33,9 +34,10 @@ from planexec_kit.runtime.events import (
 )
 from planexec_kit.runtime.journal import Journal, Listener
 from planexec_kit.runtime.model import ROLES, Message, Model, Reply, as_sent, call_model, overflowed
+from planexec_kit.runtime.preview import Preview, foresee
 from planexec_kit.runtime.questions import Pending, Question
 from planexec_kit.runtime.repeats import Writes
-from planexec_kit.runtime.signals import Diverged, Ended, GoalChanged
+from planexec_kit.runtime.signals import Diverged, Ended, GoalChanged, Paused
 from planexec_kit.runtime.tools import Tool
 
 Agent = Callable[..., Any]  # takes the Run first, and returns the answer
@@ -116,20 +118,25 @@ class Run:
         """Start, resume or replay an agent. With no arguments, make the last call again."""
         if not (callable(agent) or (agent is None and not options)):
             raise UsageError("go takes an agent first, as in run.go(execute, plan).")
+        with self._going():
+            self._last_call = (agent, args, options) if agent else self._last_call
+            if (self.state.ending or {}).get("cause") != "user":
+                self._go(*self._last_call or stored_call(self.state.last_go))
+        return self
+
+    @contextmanager
+    def _going(self) -> Iterator[None]:
         if not self._busy.acquire(blocking=False):
             raise UsageError("This run is already going.")
         try:
             with self.journal.held():
-                self._last_call = (agent, args, options) if agent else self._last_call
-                if (self.state.ending or {}).get("cause") != "user":
-                    self._go(*self._last_call or stored_call(self.state.last_go))
+                yield
         except KeyboardInterrupt as interrupt:
             interrupt.add_note(INTERRUPTED)
             raise
         finally:
             self._at_work = False
             self._busy.release()
-        return self
 
     def _go(self, agent: Agent, args: tuple[Any, ...], options: Context) -> None:
         state, last = self.state, self.state.last_go or {}
@@ -157,6 +164,7 @@ class Run:
     def _from_the_top(self) -> None:
         """An agent knows only what it has come to, since the rest of the journal is its future."""
         self._at_work, self.reads_only, self.goal_number, self._reached = True, False, 0, 1
+        self._may_work = True
         self.writes_so_far = Writes(self.state.written)
         self._last_request: tuple[str | None, list[Message], object] = None, [], None
         self._cuts: dict[str, str] = {}  # a result as it was cut -> what the user is told
@@ -191,13 +199,39 @@ class Run:
         if any(last.get(name) != value for name, value in fields.items()):
             self.journal.append(kind, **fields)
 
-    def decide(self, key: str, answer: Any, result: Any = None) -> Self:
+    def preview(self) -> Preview:
+        """The writes that a paused plan is going to make. It makes their reads, and no write."""
+        with self._going():
+            if not self.pending:
+                raise UsageError(f"Only a run that waits for a person has a preview. {self!r}")
+            end, key = self.state.ending, self.pending.key
+            agent, args, options = self._last_call or stored_call(self.state.last_go)
+            self.limits = self._given_limits or Limits(**(self.state.last_go or {})["limits"])
+            self._from_the_top()
+            try:
+                self._may_work = False  # so the replay stops where the journal does
+                agent(self, *args, **options)
+            except Paused as pause:
+                self._may_work = True
+                found = foresee(pause)
+            except Ended as signal:
+                raise UsageError(f"This run cannot be previewed. {signal.reason}") from None
+            else:
+                raise UsageError("This run cannot be previewed: its agent no longer pauses.")
+            finally:
+                if end and not self.state.ending:  # a model step was asked, and it is still paused
+                    self.journal.add(end | {"at": time.time()})
+            self._append_if_new("preview", self.state.preview or {}, {"key": key, **found})
+        return Preview.from_event(deepcopy(found))
+
+    def decide(self, key: str, answer: Any, result: Any = None, skip: Iterable[str] = ()) -> Self:
         """Settle a pending question: "approve", "reject", "skip", a missing fact, or "done".
 
         In a loop, "approve_rest" approves this write and the same step's in the later rounds.
+        "approve_all" approves what the last `preview` listed, but for the keys in `skip`.
         """
         with self.journal.held(), self.journal.mutex:
-            questions.decide(self, key, answer, result)
+            questions.decide(self, key, answer, result, sorted(skip))
         return self
 
     def change_goal(self, text: str) -> Self:
@@ -327,12 +361,16 @@ class Run:
         """The journal up to the last call that the agent has reached. It holds no future."""
         return self.events[: self._reached]
 
-    def before_new_work(self, *limited: str) -> None:
+    def before_new_work(self, *limited: str, call: Call | None = None) -> None:
         """Raise if the user has said stop, the goal has changed, or a named limit is reached."""
         state = self.journal.state
         if state.stop_requested:
             raise signals.StoppedByUser
         self.check_goal()
+        if not self._may_work:
+            pause = Paused("Waiting for a person.")
+            pause.call = call
+            raise pause
         for name in limited:
             if (limit := getattr(self.limits, name)) is not None and state.spent[name] >= limit:
                 raise signals.Stopped(f"Reached the limit of {limit:g} {name.replace('_', ' ')}.")

@@ -2,8 +2,13 @@
 
 from collections.abc import Mapping
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from planexec_kit.runtime.events import Key, Status
+
+if TYPE_CHECKING:
+    from planexec_kit.runtime.calls import Call
+    from planexec_kit.runtime.walk import Walk
 
 
 class Ended(Exception):
@@ -45,6 +50,8 @@ class Paused(Ended):
     """A person must settle something."""
 
     status = "paused"
+    walk: "Walk | None" = None  # for a preview: of the plan that is paused, or under review
+    call: "Call | None" = None  # and the call that waits for approval
 
 
 class Stopped(Ended):

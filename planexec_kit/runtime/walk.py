@@ -112,8 +112,13 @@ class Walk(Interpreter):
             except (Exception, Escape, TooMuch) as error:
                 held_up = self.held_up_by(error)
         self.note_progress()
+        if isinstance(held_up, Paused):
+            held_up.walk = self
         if held_up:
             raise held_up
+
+    def lines_to_do(self, lines: list[ast.stmt]) -> list[ast.stmt]:
+        return [line for line in lines if not is_carried_over(self.plan, line, self.origins)]
 
     def make(
         self, step: Step, rounds: Rounds, args: list[Any], kwargs: Context, is_ahead: bool = False

@@ -1,5 +1,6 @@
 """Where a run stood after some of its events, and the diagram of that."""
 
+from collections import Counter
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -8,10 +9,12 @@ from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.runtime.events import Event, Events, State, plan_in
 from planexec_kit.runtime.run import Run
-from planexec_kit.views.diagram import Arrow, Box, Diagram, plan_diagram
+from planexec_kit.views.diagram import Arrow, Box, Diagram, Note, plan_diagram
 from planexec_kit.views.lines import Line, every, lines_of
 from planexec_kit.views.marks import SETBACKS
+from planexec_kit.views.preview import stored_preview
 from planexec_kit.views.statuses import Statuses
+from planexec_kit.views.text import plural
 
 
 class Moment:
@@ -83,6 +86,14 @@ class Moment:
         diagram, lines = self._chain(), self.lines(len(self.plans), self.draft)
         planned = plan_diagram(lines, self.writers, self.problems)
         self.statuses.mark(planned, lines)
+        preview = stored_preview(self.state)
+        to_write = (
+            Counter(w.key.partition("#")[0] for w in preview.writes) if preview else Counter()
+        )
+        for line, box in zip(every(lines), planned.boxes, strict=False):
+            version = line.version or len(self.plans) + 1  # a draft has none yet
+            if count := sum(to_write[f"{version}/{step.label}"] for step in line.steps):
+                box.notes.append(Note("advice", f"{plural(count, 'write')} to come", is_error=True))
         gave_way = {
             place
             for place, (line, box) in enumerate(zip(every(lines), planned.boxes, strict=False))

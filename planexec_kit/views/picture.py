@@ -10,6 +10,7 @@ from planexec_kit.plans.checklist import Problem, check_plan
 from planexec_kit.plans.plan import Plan
 from planexec_kit.plans.replies import parse_plan
 from planexec_kit.plans.signature import Signature, by_name
+from planexec_kit.runtime.preview import Preview
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import graphviz_engine, markup
 from planexec_kit.views.diagram import Diagram, plan_diagram, summarised
@@ -17,6 +18,7 @@ from planexec_kit.views.dot import lay_out, to_dot
 from planexec_kit.views.ending import standing, what_changed, why_unfinished
 from planexec_kit.views.lines import lines_of
 from planexec_kit.views.moment import Moment
+from planexec_kit.views.preview import preview_view
 from planexec_kit.views.replan import Replan
 from planexec_kit.views.text import one_line, plural, prose
 from planexec_kit.views.view import View, as_view, aside, labelled, lines, marked
@@ -45,13 +47,15 @@ class Picture(View):
         target.write_text(content, encoding="utf-8", newline="\n")
 
 
-def draw(plan_or_run: Plan | Run | str, tools: Tools | None = None) -> Picture:
+def draw(plan_or_run: Plan | Run | Preview | str, tools: Tools | None = None) -> Picture:
     """A plan with its problems, or a run with each step's status.
 
     Given its tools, a plan gets every check, and shows the waits that its writes add.
     """
     if isinstance(plan_or_run, Run):
         return _draw_run(plan_or_run)
+    if isinstance(plan_or_run, Preview):
+        return _picture("", Diagram(), [preview_view(plan_or_run)])
     plan = parse_plan(plan_or_run) if isinstance(plan_or_run, str) else plan_or_run
     if not isinstance(plan, Plan):
         raise UsageError(f"draw takes a Plan or a Run, not a {type(plan).__name__}.")

@@ -9,6 +9,7 @@ from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
 from planexec_kit.runtime.events import Event, Events, Key, ending, plan_in
 from planexec_kit.runtime.model import REMINDER
+from planexec_kit.runtime.preview import Preview
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import marks, markup
 from planexec_kit.views.conversation import calls_asked
@@ -16,6 +17,7 @@ from planexec_kit.views.ending import what_changed, why_unfinished
 from planexec_kit.views.marks import status_of
 from planexec_kit.views.moment import Moment
 from planexec_kit.views.picture import MOST_PROBLEMS, require_run
+from planexec_kit.views.preview import tally
 from planexec_kit.views.replan import Replan
 from planexec_kit.views.rounds import fold, in_round
 from planexec_kit.views.tables import MOST_ROWS, table
@@ -173,6 +175,9 @@ def _other(event: Event, events: Events, is_whole: bool) -> Told:
             return "run", f"Asks {event['key']}", status, one_line(event["question"], LONGEST)
         case "decision":
             return "person", f"Answers {event['key']}", "", brief(event["answer"], LONGEST)
+        case "preview":
+            writes = Preview.from_event(event).writes
+            return "person", "Previews the writes", "", one_line(tally(writes), LONGEST)
         case "goal":
             return "person", "Changes the goal", "", one_line(event["goal"], LONGEST)
         case "stop":

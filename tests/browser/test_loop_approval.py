@@ -1,36 +1,23 @@
-"""Approving one round's write, and then the rest, in real JupyterLab."""
+"""A look at every write of a loop, and one click, in real JupyterLab."""
 
 import nbformat
 
-from planexec_kit.views.widgets.decisions import DOUBLE_CLICK_SECONDS
-
 CELL = '''\
-from planexec_kit import Run, execute, parse_plan, tool
+from planexec_kit import Run, execute, parse_plan
+from planexec_kit.scenarios.invoices import Ledger
 from planexec_kit.views.widgets import decision_panel
 
-reminded = []
-
-
-@tool
-def late_customers() -> list[str]:
-    return ["ann", "bo", "cy", "di"]
-
-
-@tool(writes=True)
-def remind(name: str) -> None:
-    reminded.append(name)
-
-
+ledger = Ledger(400)
 plan = parse_plan("""
-late = late_customers()
-for name in late:
-    remind(name)
+for invoice in list_invoices():
+    if invoice.days_overdue > 0:
+        send_reminder(invoice.invoice_id)
 """)
-run = Run("Remind the late", [late_customers, remind]).go(execute, plan)
+run = Run("Remind the overdue", ledger.tools).go(execute, plan)
 decision_panel(run)'''
 
 
-def test_one_round_is_approved_and_then_the_rest(lab, open_notebook):
+def test_four_hundred_invoices_need_one_look_and_one_click(lab, open_notebook):
     from playwright.sync_api import expect
 
     made = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(CELL)])
@@ -39,12 +26,11 @@ def test_one_round_is_approved_and_then_the_rest(lab, open_notebook):
     notebook = open_notebook("loop.ipynb")
     notebook.run_all()
     panel = notebook.output_of("import decision_panel")
-    expect(panel).to_contain_text("late = late_customers()")
-    assert notebook.evaluate("reminded") == "[]"
+    expect(panel).to_contain_text("172 × send_reminder")
+    assert notebook.evaluate("ledger.reminded") == "[]"
 
-    notebook.click("Approve", panel)
-    assert notebook.evaluate("reminded") == "['ann']"
-    notebook.page.wait_for_timeout(1000 * DOUBLE_CLICK_SECONDS)  # or the two clicks count as one
-    notebook.click("later rounds", panel)
-    assert notebook.evaluate("run.status, reminded") == "('done', ['ann', 'bo', 'cy', 'di'])"
+    panel.get_by_role("checkbox").nth(1).click()
+    notebook.click("Approve 171 of 172 writes", panel)
+    left_out = "set(ledger.overdue) - set(ledger.reminded)"
+    assert notebook.evaluate(f"run.status, {left_out}") == "('done', {'INV-3'})"
     assert notebook.errors() == []

@@ -67,9 +67,7 @@ def test_a_failed_read_holds_up_only_what_needs_it(workers):
 def test_a_value_that_cannot_be_worked_out_fails_the_run_with_its_round():
     billing = Billing()
     run = billing.execute('for n in [1, 0, 2]:\n    share = 6 / n\n    phone(f"{share}")')
-    assert (
-        run.reason == '`share = 6 / n` failed in round 2: ZeroDivisionError: division by zero.'
-    )
+    assert run.reason == "`share = 6 / n` failed in round 2: ZeroDivisionError: division by zero."
     assert billing.writes == [("phone", "6.0")]
 
 

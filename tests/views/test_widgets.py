@@ -1,6 +1,7 @@
 import ipywidgets
 import pytest
 from bs4 import BeautifulSoup
+from IPython.core.interactiveshell import InteractiveShell
 
 from planexec_kit import (
     KitError,
@@ -13,6 +14,7 @@ from planexec_kit import (
     tool,
 )
 from planexec_kit.models import ScriptedModel
+from planexec_kit.scenarios.invoices import Ledger
 from planexec_kit.views import trace
 from planexec_kit.views.text import one_line
 from planexec_kit.views.widgets import decision_panel, decisions, editor, explorer, player
@@ -112,7 +114,7 @@ def test_a_write_that_may_be_a_repeat_shows_its_warning_once(tools):
     rules = {"FAILED": 'tell("b")\ntell("a")'}
     model = ScriptedModel(rules, 'tell("a")\ntell("c")\nship(0)')
     run = Run("Tell.", tools, model, writes="allow").go(plan_and_execute)
-    asked = shown(decision_panel(run).questions)
+    asked = shown(decision_panel(run).questions.children[0].children[0])
     assert "! take care It may have been made already" in asked
     assert asked.count("It may have been made already") == 1
 
@@ -134,7 +136,7 @@ def test_an_empty_or_stale_answer_is_a_message(run_of):
     widget = decision_panel(run)
     run.decide(run.pending.key, "reject").go()
     button(widget, "Approve").click()
-    assert "already decided" in shown(widget)
+    assert "had moved on" in shown(widget)
 
 
 def test_an_edited_plan_is_the_one_that_runs(tools):
@@ -317,3 +319,80 @@ def test_an_approval_traces_a_value_from_before_a_replan():
 
 def test_a_line_that_is_cut_says_so_however_many_breaks_it_had():
     assert one_line("a\n\n\n\nprice 450", 12) == "a price…"
+
+
+def reminding(size):
+    ledger = Ledger(size)
+    plan = "for i in list_invoices():\n    if i.days_overdue:\n        send_reminder(i.invoice_id)"
+    return ledger, Run("Remind", ledger.tools).go(execute, parse_plan(plan))
+
+
+def test_the_panel_opens_on_every_write_and_one_click_makes_the_ticked_ones():
+    ledger, run = reminding(70)
+    widget = decision_panel(run)
+    assert "30 × send_reminder." in shown(widget)
+    find(widget, ipywidgets.Checkbox)[1].value = False
+    button(widget, "Next").click()
+    assert all(tick.value for tick in find(widget, ipywidgets.Checkbox))
+    find(widget, ipywidgets.Text)[0].value = "inv-6"
+    button(widget, "Untick those found").click()
+    button(widget, "Approve 25 of 30 writes").click()
+    wanted = [each for each in ledger.overdue if each != "INV-3" and "INV-6" not in each]
+    assert (run.status, ledger.reminded) == ("done", wanted)
+    assert "25 × send_reminder. You left out 5 writes." in shown(widget.message)
+
+
+def test_thousands_of_writes_take_no_more_widgets_than_dozens():
+    few, many = (decision_panel(reminding(size)[1]) for size in (70, 9_400))
+    assert "4,029 × send_reminder" in shown(many)
+    assert len(find(many, ipywidgets.Widget)) == len(find(few, ipywidgets.Widget))
+
+
+def test_a_long_text_can_be_read_whole_and_stays_text():
+    mail = tool(lambda text: None, name="mail", writes=True)
+    plan = parse_plan('mail("hi")\nmail("word " * 3000 + "<b>end</b>")')
+    assert "<b>end</b>" in shown(decision_panel(Run("g", [mail]).go(execute, plan)))
+
+
+def test_an_edited_plan_cannot_be_approved_with_the_old_ones_writes():
+    ledger = Ledger()
+    model = ScriptedModel({}, 'send_reminder("INV-1")\nsend_reminder("INV-3")')
+    widget = decision_panel(Run("g", ledger.tools, model).go(plan_and_execute, review=True))
+    assert not button(widget, "Approve all 2 writes").disabled
+    find(widget, ipywidgets.Textarea)[0].value = 'send_reminder("INV-1")'
+    assert button(widget, "Approve all 2 writes").disabled
+
+
+def test_while_the_run_works_no_button_is_live_and_a_late_click_does_nothing(monkeypatch):
+    monkeypatch.setattr(decisions, "DOUBLE_CLICK_SECONDS", 0)
+    seen = []
+    slow = tool(
+        lambda n: seen.append((shown(widget), find(widget, ipywidgets.Button))),
+        name="go",
+        writes=True,
+    )
+    run = Run("g", [slow]).go(execute, parse_plan("go(1)\ngo(2)"))
+    widget = decision_panel(run)
+    approve, reject = button(widget, "Approve"), button(widget, "Reject")
+    approve.click()
+    reject.click()
+    [(words, buttons)] = seen
+    assert "working" in words
+    assert "paused" not in words
+    assert (buttons, run.pending.key) == ([], "approve:1/step2")
+
+
+def test_a_panel_follows_its_run_and_knows_when_the_notebook_has_replaced_it():
+    shell = InteractiveShell.instance()
+    try:
+        ledger, shell.user_ns["run"] = reminding(4)
+        widget = decision_panel(shell.user_ns["run"])
+        shell.run_cell('run.decide(run.pending.key, "approve").go();')
+        assert "INV-3" in shown(widget.questions)
+        approve = button(widget, "Approve")
+        shell.run_cell("run = None")
+        approve.click()
+        assert "out of date" in shown(widget)
+        assert (find(widget, ipywidgets.Button), ledger.reminded) == ([], ["INV-1"])
+    finally:
+        InteractiveShell.clear_instance()

@@ -2,6 +2,7 @@
 
 import json
 import time
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -9,25 +10,32 @@ import ipywidgets
 
 from planexec_kit.agents.planner import CANNOT_RUN, REVIEW_REQUEST
 from planexec_kit.analysis import history
-from planexec_kit.runtime.events import APPROVE_REST, Event
+from planexec_kit.runtime.events import APPROVE_ALL, APPROVE_REST, Event
+from planexec_kit.runtime.preview import Preview
 from planexec_kit.runtime.questions import Question, answers_to
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.picture import draw, require_run
+from planexec_kit.views.preview import stored_preview, summary, tally
 from planexec_kit.views.sources import sources_of
-from planexec_kit.views.text import brief
+from planexec_kit.views.text import brief, plural
 from planexec_kit.views.view import View, marked
 from planexec_kit.views.widgets.panel import (
     MONOSPACE,
     Panel,
     Screen,
+    after_each_cell,
     button,
     complaint,
     controls,
+    is_named,
     plan_box,
 )
+from planexec_kit.views.widgets.write_list import WriteList
 
 DOUBLE_CLICK_SECONDS = 0.5
+MOVED_ON = "The run had moved on, so that click did nothing."
+OUT_OF_DATE = "A cell has made a new run in place of this one. Run this panel's cell again."
 TITLES = {
     "approval": "May this write run?",
     "doubt": "Did this write happen?",
@@ -37,41 +45,76 @@ TITLES = {
 
 
 def decision_panel(run: Run) -> Panel:
-    """Each pending question with its answers. A click calls `decide`, then `go`."""
+    """The pending question, with a preview of the writes. A click calls `decide`, then `go`."""
     return DecisionPanel(require_run(run, "decision_panel"))
 
 
 class DecisionPanel(Panel):
     def __init__(self, run: Run) -> None:
-        self.run = run
+        self.run, self.was_named = run, is_named(run)
         self.decided_at = float("-inf")
         self.forms: dict[str, Any] = {}  # kept, with whatever is typed in them
+        self.shown_events, self.shown_preview = 0, run.state.preview
         self.questions, self.message, self.screen = ipywidgets.VBox(), Screen(), Screen()
         super().__init__("Decision panel", [self.questions, self.message, self.screen])
+        self.look_ahead()
+        after_each_cell(self.keep_up)
+
+    def look_ahead(self) -> None:
+        """Show the run, with a new preview if it waits for leave to write."""
+        if self.run.pending and self.run.pending.kind in ("approval", "review"):
+            self.work("Looking ahead. Nothing is written.", self.run.preview)
         self.refresh()
 
+    def work(self, words: str, action: Callable[[], object]) -> bool:
+        """While the kernel is busy, no button is live. Returns whether it went well."""
+        said, self.questions.children, self.screen.value = self.message.value, [], ""
+        self.message.show(marked("running", words, "working").html)
+        try:
+            action()
+        except Exception as error:
+            self.message.show(complaint(error).html)
+            return False
+        self.message.value = said
+        return True
+
     def refresh(self) -> None:
+        if self.shown_preview is not self.run.state.preview:
+            self.forms, self.shown_preview = {}, self.run.state.preview
         self.forms = {q.key: self.forms.get(q.key) or self._form(q) for q in self.run.pending}
-        self.questions.children = list(self.forms.values())
+        self.questions.children, self.shown_events = list(self.forms.values()), len(self.run.events)
         idle = "" if self.run.pending else markup.aside("Nothing is waiting for a person.")
         self.screen.show(idle + draw(self.run).html)
 
-    def decide(self, key: str, answer: Any, result: Any = None) -> None:
+    def keep_up(self, news: str = "") -> bool:
+        """A cell may have moved the run on, or replaced it. Returns whether nothing had changed."""
+        if self.was_named and not is_named(self.run):
+            self.questions.children, self.screen.value = [], ""
+            self.message.show(marked("stopped", OUT_OF_DATE, "out of date").html)
+            return False
+        if is_behind := self.shown_events != len(self.run.events):
+            self.message.show(news and markup.aside(news))
+            self.refresh()
+        return not is_behind
+
+    def decide(self, key: str, answer: Any, result: Any = None, skip: Iterable[str] = ()) -> None:
+        if not self.keep_up(MOVED_ON) or key not in self.forms:  # clicked before its buttons went
+            return
         # The next question's button appears where this one was, under a double click's second half.
         if time.monotonic() - self.decided_at < DOUBLE_CLICK_SECONDS:
             self.message.show(markup.aside("That looked like a double click, so it counted once."))
             return
-        try:
-            self.run.decide(key, answer, result)
-            self.run.go()
-        except Exception as error:
-            self.message.show(complaint(error).html)
-            if any(question.key == key for question in self.run.pending):
-                return  # keep what was typed
-        else:
+
+        def go_on() -> None:
+            self.run.decide(key, answer, result, skip).go()
+
+        if self.work("The run is going on.", go_on):
             self.message.show(self._receipt(key, answer).html)
-        self.refresh()
-        self.decided_at = time.monotonic()
+        if any(question.key == key for question in self.run.pending):
+            self.refresh()  # with what was typed
+        else:
+            self.look_ahead()
+            self.decided_at = time.monotonic()
 
     def _receipt(self, key: str, answer: Any) -> View:
         question = self.run.state.questions[key]
@@ -84,6 +127,12 @@ class DecisionPanel(Panel):
             return marked("rejected", f"You rejected {about}.")
         if (question["kind"], answer) == ("approval", "skip"):
             return marked("skipped", f"You skipped {about}.")
+        if answer == APPROVE_ALL:
+            left_out = self.run.state.decisions[key].get("skip", ())
+            writes = Preview.from_event(self.shown_preview or {}).writes
+            said = tally(write for write in writes if write.key not in left_out)
+            skipped = f" You left out {plural(len(left_out), 'write')}." if left_out else ""
+            return marked("done", f"{said}.{skipped}", "approved")
         if answer in ("approve", APPROVE_REST):
             rest = ", and its later rounds" if answer == APPROVE_REST else ""
             return marked("done", f"You approved {about}{rest}.", "approved")
@@ -104,10 +153,11 @@ class DecisionPanel(Panel):
             choice("Approve", "approve", "success"),
             choice("Reject", "reject", "danger"),
         )
-        inputs = [controls([approve, reject])]
+        inputs, preview = [controls([approve, reject])], stored_preview(self.run.state)
+        is_whole = preview and preview.complete
         if question.kind == "approval":
             rest = choice("Approve this and the later rounds", APPROVE_REST, "warning")
-            offered = [rest] if APPROVE_REST in answers_to(asked) else []
+            offered = [rest] if APPROVE_REST in answers_to(asked) and not is_whole else []
             inputs = [controls([approve, *offered, choice("Skip", "skip"), reject])]
         elif question.kind == "doubt":
             box = ipywidgets.Text(placeholder="Its result, if you know it")
@@ -143,7 +193,40 @@ class DecisionPanel(Panel):
         prompt = Screen()
         html = markup.heading(title) + markup.paragraph(text.strip()) + details + markup.aside(key)
         prompt.show(markup.callout(status, html))
-        return ipywidgets.VBox([prompt, *inputs])
+        ahead = (
+            self._ahead(question, preview, inputs)
+            if question.kind in ("approval", "review")
+            else []
+        )
+        return ipywidgets.VBox([prompt, *inputs, *ahead])
+
+    def _ahead(self, question: Question, preview: Preview | None, inputs: list[Any]) -> list[Any]:
+        """The writes to come, and one button for all that are ticked."""
+        again = button("Look ahead again" if preview else "Look ahead", self.look_ahead)
+        if preview is None:
+            return [controls([again])]
+        if [write.key for write in preview.writes] == [question.key.removeprefix("approve:")]:
+            said = Screen()  # the question itself shows that one
+            said.show(summary(preview).html if preview.warnings else "")
+            return [said]
+        approve_all = button(
+            "", lambda: self.decide(question.key, APPROVE_ALL, skip=listed.unticked), "primary"
+        )
+
+        def relabel(_: object = None) -> None:
+            ticked, total = len(preview.writes) - len(listed.unticked), len(preview.writes)
+            some = f"all {total:,}" if ticked == total else f"{ticked:,} of {total:,}"
+            approve_all.description = f"Approve {some} writes" if total > 1 else "Approve with it"
+            approve_all.disabled = not total or any(box.value != steps for box, steps in boxes)
+
+        # An edited plan is another plan, so the list is no longer of it.
+        steps = question.question.partition(REVIEW_REQUEST)[2]
+        boxes = [(each, steps) for each in inputs if isinstance(each, ipywidgets.Textarea)]
+        for box, _ in boxes:
+            box.observe(relabel, "value")
+        listed = WriteList(preview, relabel)
+        relabel()
+        return [listed, controls([approve_all, again])]
 
     def _review(self, key: str, steps: str, typed: str, reject: Any) -> list[Any]:
         """One button runs whatever is in the box, so that an edit is never silently ignored."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import ipywidgets
+from IPython.core.getipython import get_ipython
 
 from planexec_kit.errors import KitError
 from planexec_kit.runtime.run import Run
@@ -52,6 +53,17 @@ def plan_box(text: str) -> Any:
 
 def controls(children: Sequence[Any]) -> Any:
     return ipywidgets.HBox(children, layout={"flex_flow": "row wrap", "align_items": "center"})
+
+
+def is_named(run: Run) -> bool:
+    """Whether a variable of the notebook holds it. IPython's own, such as _7, do not count."""
+    names = getattr(get_ipython(), "user_ns", {})
+    return any(value is run for name, value in names.items() if not name.startswith("_"))
+
+
+def after_each_cell(action: Callable[[], object]) -> None:
+    if shell := get_ipython():
+        shell.events.register("post_run_cell", lambda _: action())
 
 
 def complaint(error: Exception) -> View:

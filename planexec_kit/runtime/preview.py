@@ -1,0 +1,218 @@
+"""A preview: the walk through the rest of a paused plan, with its reads and none of its writes."""
+
+import ast
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from planexec_kit.errors import ToolError
+from planexec_kit.plans.language import AFTER
+from planexec_kit.plans.plan import Context, Plan, Step
+from planexec_kit.runtime import questions, values
+from planexec_kit.runtime.ahead import LATER, Ahead, NotKnownYet, SeenEnough, known_value, may_leave
+from planexec_kit.runtime.bounds import TooMuch
+from planexec_kit.runtime.calls import Call
+from planexec_kit.runtime.events import Event, identity, place_of
+from planexec_kit.runtime.interpreter import Finished, Rounds, Scope
+from planexec_kit.runtime.model import ModelTool
+from planexec_kit.runtime.signals import Ended, Paused, described
+from planexec_kit.runtime.walk import Walk
+
+MOST_WARNINGS = 20
+
+
+@dataclass(frozen=True)
+class Later:
+    """An argument that will be known only when an earlier call has been made."""
+
+    code: str  # as the plan writes it
+    sources: list[str] = field(default_factory=list)  # the steps that it is made from
+
+    def __repr__(self) -> str:
+        return f"{self.code} (known later, from {' and '.join(self.sources) or 'an earlier step'})"
+
+
+@dataclass(frozen=True)
+class Write:
+    """A write that a plan is going to make. Its arguments are plain data, or `Later`."""
+
+    key: str
+    tool: str
+    args: Context
+    warning: str = ""  # why it may be a repeat
+    will_ask: bool = False  # "approve_all" does not cover it, since too little is known of it
+
+
+@dataclass(frozen=True)
+class Preview:
+    writes: list[Write]
+    warnings: list[str]  # what is going to fail, and what cannot be foreseen
+    complete: bool  # if not, more writes may follow
+
+    @classmethod
+    def from_event(cls, event: Event) -> "Preview":
+        writes = []
+        for row in event["writes"]:
+            args = row["args"] | {name: Later(**each) for name, each in row["later"].items()}
+            writes.append(Write(row["key"], row["tool"], args, row["warning"], row["will_ask"]))
+        return cls(writes, event["warnings"], event["complete"])
+
+    _repr_mimebundle_ = Plan._repr_mimebundle_
+
+
+def foresee(pause: Paused) -> Event:
+    """What a paused agent is going to write, as the journal keeps it."""
+    rows, warnings, complete = {}, [], False
+    if pause.walk:
+        ahead = Foresight(pause.walk)
+        ahead.go()
+        rows, warnings, complete = ahead.rows, list(ahead.warnings), ahead.complete
+    else:
+        warnings = ["This agent has no plan, so what follows cannot be foreseen."]
+    if (call := pause.call) and call.writes:  # with just the warning that the person was given
+        asked = row_for(
+            call, call.arguments, call.run.state.requests.get(call.key, {}).get("warning", "")
+        )
+        rows = {call.key: asked} | rows | {call.key: asked}
+    if more := len(warnings[MOST_WARNINGS:]):
+        warnings[MOST_WARNINGS:] = [f"There are {more:,} more such warnings."]
+    return {"writes": list(rows.values()), "warnings": warnings, "complete": complete}
+
+
+def row_for(call: Call, arguments: Context, warning: str) -> Event:
+    later = {name: asdict(value) for name, value in arguments.items() if type(value) is Later}
+    args = {name: None if name in later else values.as_data(v) for name, v in arguments.items()}
+    row = {"key": call.key, "tool": call.step.tool, "args": args, "later": later}
+    return row | {"warning": warning, "will_ask": False, "relies_on": questions.defaults_of(call)}
+
+
+class Foresight(Ahead):
+    """It answers LATER for a write, and goes on with whatever does not need that."""
+
+    def __init__(self, walk: Walk) -> None:
+        super().__init__(walk.plan, self.foresee, self.pass_over)
+        self.walk, self.run, self.retelling = walk, walk.run, replace(walk.retelling)
+        self.rows: dict[str, Event] = {}  # by key
+        self.warnings: dict[str, None] = {}  # each once, in order
+        self.complete = True
+        self.reads: set[str] = set()  # by identity
+        self.lacks_a_read = False  # then a value that is not known may be from no write
+        self.tries = 0  # how many `try` bodies it is in
+        self.line: ast.stmt = ast.Pass()
+        self.sources: dict[str, dict[str, list[str]]] = {}  # by a step's label, and a parameter
+
+    def go(self) -> None:
+        try:
+            self.do_all(self.walk.lines_to_do(self.plan.tree), Scope(deepcopy(self.walk.start)))
+        except (Finished, SeenEnough):
+            pass
+        except Ended as signal:  # a limit, or a model that gave no reply
+            self.cannot_foresee(f"The preview stopped early. {signal.reason}")
+        except (Exception, TooMuch) as error:
+            why = str(error) if isinstance(error, ToolError | TooMuch) else described(error)
+            self.cannot_foresee(f"`{self.plan.head(self.line)[:80]}` is going to fail: {why}")
+
+    def cannot_foresee(self, why: str) -> None:
+        self.complete, self.warnings[values.without_keys(why)] = False, None
+
+    def foresee(self, step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
+        place = place_of(step.label, rounds)
+        call = Call(self.run, f"{self.walk.version}/{place}", step, args, kwargs)
+        twin, may_repeat = self.retelling.twin(call.request, place)
+        if made := self.walk.log.get(place) or (None if may_repeat else twin):
+            return known_value(self.walk, made)
+        if step.tool is None:
+            self.cannot_foresee(f'A model will decide what "{step.id}" does.')
+            raise SeenEnough
+        if call.level == "deny":
+            self.cannot_foresee(f"`{step.call[:80]}` is going to fail: it is not allowed.")
+            raise SeenEnough
+        if call.fault:
+            raise ToolError(call.fault)
+        if not call.writes:
+            return self.read(call)
+        warning = call.warning(twin and twin.result, may_repeat)
+        self.rows[call.key] = row_for(call, call.arguments, warning)
+        return LATER
+
+    def read(self, call: Call) -> Any:
+        """It is not stored, since the real run must read afresh. A model's replies are."""
+        same, is_polled = identity(call.request), ast.While in map(type, self.loops)
+        if call.level == "ask" or call.step.tool == "input" or (is_polled and same in self.reads):
+            self.lacks_a_read = True
+            return LATER
+        self.reads.add(same)
+        self.run.before_new_work()
+        if isinstance(call.tool, ModelTool):
+            attempt = call.tool.attempt(call, is_preview=True)
+        else:
+            attempt = call.job()()
+        if attempt.outcome == "ok":
+            return values.store(call.tool, attempt.value).value
+        if attempt.outcome != "question" and (self.tries or not self.rows):
+            raise ToolError(attempt.value)
+        if attempt.outcome != "question":
+            why = (
+                f"`{call.step.call[:80]}` fails now, but may need an earlier write: {attempt.value}"
+            )
+            self.warnings[values.without_keys(why)] = None
+        self.lacks_a_read = True
+        return LATER
+
+    def take_step(self, step: Step, node: ast.expr, scope: Scope) -> Any:
+        """A write is listed even if some of its arguments are not known yet."""
+        tool = self.run.tools.get(step.tool or "")
+        if not (tool and tool.writes and isinstance(node, ast.Call)):
+            return super().take_step(step, node, scope)
+        args = [self.argument(each, scope) for each in node.args]
+        kwargs = {str(word.arg): self.argument(word.value, scope) for word in node.keywords}
+        kwargs.pop(AFTER, None)
+        given = tool.bind(args, kwargs)
+        self.count_call(given.values())
+        if Later not in map(type, given.values()):
+            return self.foresee(step, scope.rounds, args, kwargs)
+        if step.label not in self.sources:
+            self.sources[step.label] = questions.sources(self.plan, step, tool)
+        for name, value in given.items():
+            if type(value) is Later:
+                given[name] = Later(value.code, self.sources[step.label].get(name, []))
+            elif tool.accepts(name, values.plain(value)):
+                given[name] = tool.validators[name].validate_python(values.plain(value))
+        key = f"{self.walk.version}/{place_of(step.label, scope.rounds)}"
+        row = row_for(Call(self.run, key, step, [], {}), given, "")
+        self.rows[key] = row | {"will_ask": self.lacks_a_read}
+        return LATER
+
+    def argument(self, node: ast.expr, scope: Scope) -> Any:
+        gaps = self.gaps
+        try:
+            return self.value(node, scope)
+        except NotKnownYet:
+            self.gaps = gaps  # the call is listed all the same
+            return Later(self.plan.source(node))
+
+    def collect(self, item: ast.expr, scopes: Iterator[Scope]) -> Any:
+        """In a list of writes, each is listed though none has a result."""
+        if item not in self.plan.step_at or not self.walk.may_write(self.plan.step_at[item]):
+            return super().collect(item, scopes)
+        results = self.whole(self.gaps, [self.work_out(item, scope) for scope in scopes])
+        return LATER if any(each is LATER for each in results) else results
+
+    def pass_over(self, line: ast.stmt, scope: Scope) -> None:
+        writes = filter(self.walk.may_write, self.plan.steps_in(line))
+        keys = (f"{self.walk.version}/{place_of(step.label, scope.rounds)}" for step in writes)
+        if may_leave(line, jumps_too=True) or any(key not in self.rows for key in keys):
+            head = self.plan.head(line)[:80]
+            self.cannot_foresee(f"`{head}` depends on a result that is not known yet.")
+
+    def do(self, line: ast.stmt, scope: Scope) -> None:
+        self.line = line
+        super().do(line, scope)
+
+    def try_and_except(self, line: ast.Try, scope: Scope) -> None:
+        self.tries += 1
+        try:
+            super().try_and_except(line, scope)
+        finally:
+            self.tries -= 1
