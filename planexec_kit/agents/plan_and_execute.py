@@ -61,8 +61,8 @@ def follow_plan(planner: Planner, replan: str) -> Stopped | None:
             if gave_up := planner.replan_after_block():
                 return gave_up
         else:
-            if replan == "every_step":
-                planner.replan_after_step()
+            if replan == "every_step" and (gave_up := planner.replan_after_step()):
+                return gave_up
     return None
 
 

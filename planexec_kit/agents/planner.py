@@ -114,17 +114,25 @@ class Planner:
             return None
         return Stopped(f"Reached the limit on replans. {reason}")
 
-    def replan_after_step(self) -> None:
-        """Let the model look again. An unusable reply leaves the plan as it is."""
+    def replan_after_step(self) -> Stopped | None:
+        """Let the model look again. An unusable reply leaves the plan as it is, if any is left."""
         last = next(reversed(self.walk.log.values()), None)
-        if self.may_replan and last and last.is_new:
-            draft = self.draft(self.replan_request(self.prompts.step_done), self.walk.plan)
-            steps_left = self.walk.plan.steps_in(*self.walk.plan.tree[self.walk.done :])
-            if draft.problems:
-                self.replans_left -= 1
-            elif not self.is_same(draft.plan) and (draft.plan.steps or steps_left):
-                self.replans_left -= 1
-                self.adopt(draft, f'Reconsidered after step "{last.step.id}".')
+        if not (self.may_replan and last and last.is_new):
+            return None
+        messages = self.replan_request(self.prompts.step_done)
+        steps_left = self.walk.plan.steps_in(*self.walk.plan.tree[self.walk.done :])
+        while (draft := self.draft(messages, self.walk.plan)).problems:
+            self.replans_left -= 1
+            if steps_left or not draft.plan.steps:
+                return None
+            if not self.may_replan:
+                return Stopped(f"Reached the limit on replans. {draft.problems[0]}")
+            if self.run.recall("answer") and not self.run.recall(f"planner/{self.drafts + 1}"):
+                return None  # as an old journal shows that it did
+        if not self.is_same(draft.plan) and (draft.plan.steps or steps_left):
+            self.replans_left -= 1
+            self.adopt(draft, f'Reconsidered after step "{last.step.id}".')
+        return None
 
     @property
     def may_replan(self) -> bool:
@@ -173,7 +181,7 @@ class Planner:
             return unreadable(str(error))
         if self.is_same(plan):
             return Draft(self.walk.plan)
-        names = self.history.left_for(plan, self.walk.scope.names)
+        names = self.history.left_for(plan, self.walk)
         # A step with no tool can wait as a choice, but only behind calls that will settle it.
         vague_ok = self.delegate is not leave_open or all(step.tool for step in plan.steps[:1])
         found = check_plan(plan, self.run.tools, {name: type_of(names[name]) for name in names})
@@ -224,7 +232,7 @@ class Planner:
         if is_same := self.is_same(draft.plan) and not draft.origins:
             walk = Walk(self.run, old.plan, version, old.start)
         elif draft.origins is None:
-            names = self.history.left_for(draft.plan, old.scope.names)
+            names = self.history.left_for(draft.plan, old)
             walk = Walk(self.run, draft.plan, version, names)
         else:  # in an old journal, a replan has every name
             names = {name: value for name, value in old.scope.names.items() if is_data(value)}
@@ -233,12 +241,12 @@ class Planner:
         if is_same and not old.has_cleaned_up:
             walk.retelling = replace(old.retelling, resumes=old.to_resume_from())
         else:
-            walk.retelling = retelling(walk, old, self.made_so_far())
+            made, start = list[Made](), 0
+            for each in [*self.earlier, old]:
+                made += [call for call in each.finished().values() if call.is_new]
+                start = len(made) if each.has_cleaned_up else start  # which may undo all before it
+            walk.retelling = retelling(walk, old, made, start)
         return walk
-
-    def made_so_far(self) -> list[Made]:
-        walks = [*self.earlier, self.walk]
-        return [made for walk in walks for made in walk.finished().values() if made.is_new]
 
     def reviewed(self, draft: Draft, version: int) -> Draft:
         """The plan that a person wants run. Approving it grants no permission to write."""

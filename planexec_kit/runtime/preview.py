@@ -134,6 +134,7 @@ class Foresight(Ahead):
             return self.read(call)
         warning = call.warning(twin and twin.result, may_repeat)
         self.rows[call.key] = row_for(call, call.arguments, warning)
+        self.retelling.note_new_write()
         return LATER
 
     def read(self, call: Call) -> Any:

@@ -14,7 +14,7 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from planexec_kit.plans.plan import Context, Plan, Step, names_changed
+from planexec_kit.plans.plan import COMPREHENSIONS, Context, Plan, Step, names_changed
 from planexec_kit.runtime.ahead import LATER, Ahead, NotKnownYet, SeenEnough, known_value
 from planexec_kit.runtime.bounds import MAX_WORK, Budget, is_data
 from planexec_kit.runtime.calls import Call
@@ -38,6 +38,7 @@ class Made(NamedTuple):
     result: Event
     line: ast.stmt  # the unindented line that holds it
     goal: int
+    saw: Context | None = None  # for a step with no tool: the names that it could see
 
     @property
     def is_new(self) -> bool:
@@ -49,6 +50,12 @@ class Made(NamedTuple):
         """Whether it is a finished write. Anything may have happened in a step with no tool."""
         may_write = self.result["writes"] or self.step.tool is None
         return may_write and self.result["outcome"] in ("ok", "reused", "skipped")
+
+    def would_see_the_same(self, names: Context) -> bool:
+        """A step with no tool has no arguments, so it is the same only among the same values."""
+        return all(
+            name in names and names[name] == value for name, value in (self.saw or {}).items()
+        )
 
 
 class Names:
@@ -63,17 +70,17 @@ class Names:
             value = deepcopy(names[name]) if is_kept else object()  # which equals nothing
             self.had[name].append((value, isinstance(line, ast.For | ast.While)))
 
-    def forget_loops(self, broken_off: list[ast.stmt]) -> None:
-        for loop in (line for line in broken_off if isinstance(line, ast.For | ast.While)):
-            for name in names_changed(loop):
-                self.had.pop(name, None)
-
-    def left_for(self, plan: Plan, names: Context) -> Context:
+    def left_for(self, plan: Plan, old: "Walk") -> Context:
         """The names that have one meaning, whichever line the new plan takes up the work at."""
-        changed, left = set().union(*map(names_changed, plan.tree)), {}
+        changed, names, left = set().union(*map(names_changed, plan.tree)), old.scope.names, {}
+        unfinished = (node for line in old.plan.tree[old.done :] for node in ast.walk(line))
+        loops = (
+            node for node in unfinished if isinstance(node, (ast.For, ast.While, *COMPREHENSIONS))
+        )
+        half_built = set().union(*map(names_changed, loops))
         for name, had in self.had.items():
-            if names.get(name) != had[-1][0]:
-                continue  # it was changed through another name
+            if name in half_built or names.get(name) != had[-1][0]:
+                continue  # or it was changed through another name
             set_to = [value for value, in_loop in had if not in_loop]
             is_built = len(set_to) < len(had)
             if all(value == set_to[0] for value in set_to) and not (is_built and name in changed):
@@ -90,6 +97,7 @@ class Retelling:
     goal: int = 0
     owed: Collection[str] = ()  # the writes that the old plan had still to make
     in_part: bool = False  # whether the plan makes some finished writes again, and not the others
+    is_overtaken: bool = False  # whether it has made a new write, which may undo a finished one
     resumes: Mapping[str, Made] = field(default_factory=dict)  # if it is the old plan again
 
     def __post_init__(self) -> None:
@@ -97,6 +105,7 @@ class Retelling:
         self.to_retell = deque(at for at in writes if at >= self.start)  # as places in `made`
         self.passed = self.start  # how far it has come in `made`
         self.retold = 0  # writes
+        self.was_in_order = False  # whether the last call stood in the place of a finished write
         self.reads: dict[str, deque[Made]] = {}  # those made before the next write, by identity
         self.tools = {each.step.tool for each in writes.values()}
         # Outside loops: each write as it was written, until it is retold.
@@ -110,7 +119,7 @@ class Retelling:
         earlier = self.resumes.get(place)
         if earlier and earlier.call == identity(request):
             return earlier, ""
-        is_stale = twin and not twin.is_write and twin.goal != self.goal  # a new goal reads afresh
+        is_stale = twin and not twin.is_write and (self.is_overtaken or twin.goal != self.goal)
         return None if is_stale else twin, warning
 
     def next_in_order(self, request: Event) -> tuple[Made | None, str]:
@@ -119,7 +128,9 @@ class Retelling:
         write = self.made[self.to_retell[0]]
         is_same = identity(request) == write.call
         read = self.read_before(self.to_retell[0], request)
-        if not (is_same or (request["tool"] and likeness(request) == likeness(write.result))):
+        is_alike = bool(request["tool"]) and likeness(request) == likeness(write.result)
+        self.was_in_order = is_same or is_alike
+        if not self.was_in_order:
             return read, "" if read else self.warning(request)
         self.passed, self.retold = self.to_retell.popleft() + 1, self.retold + 1
         if "#" not in write.key:
@@ -130,7 +141,12 @@ class Retelling:
             return write, f"{MADE}: the same call was made for an earlier goal."
         if write.call in self.owed:
             return write, f"{MADE}, but the last plan was going to make the same call again."
+        if self.is_overtaken:
+            return write, f"{MADE}, but this plan has made a new write since, which may undo it."
         return write, ""
+
+    def note_new_write(self) -> None:
+        self.is_overtaken |= not self.was_in_order
 
     def read_before(self, write: int, request: Event) -> Made | None:
         """Like reads are retold in their order, and the last of them serves any more."""
@@ -150,11 +166,9 @@ class Retelling:
         return f"{MADE}: an earlier plan ran the same line." if is_known_line else ""
 
 
-def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
-    """Try a new plan against what was made, from each line that wrote. The tries only guess."""
-    if old.has_cleaned_up:  # which may have undone any of its writes
-        return Retelling(made, len(made))
-    budget, start, in_part, last = Budget(), 0, False, None
+def retelling(walk: "Walk", old: "Walk", made: list[Made], start: int) -> Retelling:
+    """Try a new plan against `made[start:]`, from each line that wrote. The tries only guess."""
+    budget, in_part, last = Budget(), False, None
 
     def call(step: Step, rounds: Rounds, args: list[Any], kwargs: Context) -> Any:
         if not trial.to_retell:
@@ -162,7 +176,7 @@ def retelling(walk: "Walk", old: "Walk", made: list[Made]) -> Retelling:
         twin, _ = trial.next_in_order(Call(walk.run, "", step, args, kwargs).request)
         return known_value(walk, twin) if twin else LATER
 
-    for place, write in enumerate(made):
+    for place, write in enumerate(made[start:], start):
         if not write.is_write:
             continue
         if write.line is not last and budget.work <= MAX_WORK:

@@ -125,22 +125,28 @@ class Walk(Interpreter):
     ) -> Any:
         """The `call` of a real run. A plan may catch only a ToolError: a call that did nothing."""
         place = place_of(step.label, rounds)
-        key = f"{self.version}/{place}"
+        key, names = f"{self.version}/{place}", self.scope.names
         try:
             call = Call(self.run, key, step, args, kwargs)
             call.plan, call.is_ahead = self.plan, is_ahead
             twin, may_repeat = self.retelling.twin(call.request, place)
             if step.label in self.origins:
                 result = self.run.state.records[place_of(self.origins[step.label], rounds)]
-            elif step.tool is None and (may_repeat or not twin):
+            elif step.tool is None and (
+                may_repeat or not (twin and twin.would_see_the_same(names))
+            ):
                 self.workers.drop()
-                result = call.close(self.delegate(key, step, self.scope.names))
+                result = call.close(self.delegate(key, step, names))
             else:
                 result = call.make(
                     twin and twin.result, may_repeat, self.workers.way_to_make(call, self)
                 )
             same = identity(call.request) if self.history else ""
-            self.log[place] = made = Made(step, key, same, result, self.lines[self.done], self.goal)
+            saw = None if step.tool else {n: deepcopy(v) for n, v in names.items() if is_data(v)}
+            made = Made(step, key, same, result, self.lines[self.done], self.goal, saw)
+            self.log[place] = made
+            if result["outcome"] == "ok" and self.retelling.to_retell and made.is_write:
+                self.retelling.note_new_write()
             return self.value_for(made) if call.fresh is None else call.fresh
         except ToolError:
             raise
@@ -181,13 +187,15 @@ class Walk(Interpreter):
         if not place:
             name = place_of(f"`{head[:80]}`", trail.rounds)
             self.failures[CALCULATION] = Failure(name, f"{head} FAILED{where}", described(signal))
-            if isinstance(signal.__context__, ToolError):  # an except raised this in its place
-                trail = trail_of(signal := signal.__context__)
-        if trail.place:
-            self.failed(trail.place, signal, where)
+        else:
+            self.failed(place, signal, where)
+        earlier: BaseException | None = signal
+        while earlier := earlier and earlier.__context__:  # an except or a finally was handling it
+            if (first := trail_of(earlier)).lines and first.lines[0] in self.times:
+                trail = first
+                if first.place and isinstance(earlier, ToolError):
+                    self.failed(first.place, earlier, where)
         self.has_cleaned_up = any(m.is_write for m in list(self.log.values())[trail.calls_before :])
-        if self.history:
-            self.history.forget_loops(self.stuck_in)
         may_read_on = place and not self.may_write(self.step_at(place))
         pause = self.read_on() if may_read_on else None
         return pause or Blocked({each.name: each.error for each in self.failures.values()})

@@ -505,3 +505,52 @@ def test_a_list_of_writes_goes_on_past_a_skipped_one():
     for answer in ("approve", "skip", "approve"):
         run.decide(run.pending.key, answer).go()
     assert (run.status, bank.writes) == ("done", ["pay 1", "pay 3"])
+
+
+def test_a_step_with_no_tool_is_done_again_for_other_people():
+    bank, done = Bank("price 1"), []
+    loop = "for who in {}:\n    s = ...  # Greet this person".format
+
+    def executor(messages):
+        done.append(messages[-1]["content"].rpartition("who -> ")[2][:5])
+        return "Answer: Greeted."
+
+    roles = {"planner": lambda m: loop(["cyd"]), "executor": executor, "writer": lambda m: "Hi."}
+    run = Run("g", bank.tools, roles=roles).go(hybrid, parse_plan(loop(["ann"]) + "\nprice(1)"))
+    assert (run.status, done) == ("done", ['"ann"', '"cyd"'])
+
+
+def test_after_a_new_write_a_finished_one_is_a_question_and_reads_are_fresh():
+    bank = Bank("price 1")
+    run = bank.go("b = balance()\npay(50)\nprice(1)", "pay(10)\nb = balance()\npay(50)\nprice(b)")
+    assert asks(run)
+    assert run.decide(run.pending.key, "skip").go().status == "done"
+    assert (bank.writes, bank.reads[-1]) == (["pay 50", "pay 10"], "price 40")
+
+
+@pytest.mark.parametrize(("tail", "between"), [('\n    mail("bo", "x")', []), ("", ["price(1)"])])
+def test_a_finallys_write_is_not_forgotten_after_another_failure(tail, between):
+    plan = 'mail("ann", "lock")\ntry:\n    pay({})\nfinally:\n    sms("ann", "unlock")' + tail
+    bank = Bank("pay 5", "mail bo x", "price 1")
+    assert asks(bank.go(plan.format(5), *between, plan.format(6)))
+    assert bank.writes == ["mail ann lock", "sms ann unlock"]
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "total = []\n[total.append(price(n)) for n in [1, 2]]",
+        "total = []\nprice(1)\nfor n in [2, 3]:\n    total.append(price(n))",
+    ],
+)
+def test_a_list_that_an_unfinished_loop_was_to_fill_is_gone(first):
+    bank = Bank("price 1")
+    bank.go(first, "pay(sum(total))")
+    assert bank.writes == []
+
+
+@pytest.mark.parametrize(("replans", "status"), [(3, "done"), (1, "stopped")])
+def test_a_faulty_draft_after_the_last_step_is_sent_back(replans, status):
+    bank = Bank()
+    run = bank.go("b = balance()", "pay(c)", "pay(b)", replan="every_step", max_replans=replans)
+    assert (run.status, bank.writes) == (status, ["pay 100"] if status == "done" else [])
