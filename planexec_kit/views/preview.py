@@ -30,7 +30,9 @@ def tally(writes: Iterable[Write]) -> str:
 
 
 def summary(preview: Preview) -> View:
-    said = tally(preview.writes) + ("." if preview.complete else ". More may follow.")
+    said = tally(preview.writes) + (
+        " to come." if preview.complete else " to come. More may follow."
+    )
     warnings = [marked("advice", prose(each, 600), "note") for each in preview.warnings]
     return lines([View(markup.heading(said), said), *warnings])
 

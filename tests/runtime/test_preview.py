@@ -97,7 +97,7 @@ def test_it_survives_a_restart_and_is_shown_from_the_file(books, tmp_path, capsy
     Run.open(path, books.tools, writes="allow").preview()
     assert books.made == []
     assert main(["show", str(path)]) == 0
-    assert '3 × remind.\nremind(who="ann", amount="5")' in capsys.readouterr().out
+    assert '3 × remind to come.\nremind(who="ann", amount="5")' in capsys.readouterr().out
     Run.open(path).decide("approve:1/step4#1", "approve_all")
     assert Run.open(path, books.tools).go().status == "done"
     assert books.reminded() == ["ann", "cy", "di"]

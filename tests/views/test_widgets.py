@@ -114,7 +114,7 @@ def test_a_write_that_may_be_a_repeat_shows_its_warning_once(tools):
     rules = {"FAILED": 'tell("b")\ntell("a")'}
     model = ScriptedModel(rules, 'tell("a")\ntell("c")\nship(0)')
     run = Run("Tell.", tools, model, writes="allow").go(plan_and_execute)
-    asked = shown(decision_panel(run).questions.children[0].children[0])
+    asked = shown(decision_panel(run).questions.children[0].children[-2])
     assert "! take care It may have been made already" in asked
     assert asked.count("It may have been made already") == 1
 
@@ -330,7 +330,7 @@ def reminding(size):
 def test_the_panel_opens_on_every_write_and_one_click_makes_the_ticked_ones():
     ledger, run = reminding(70)
     widget = decision_panel(run)
-    assert "30 × send_reminder." in shown(widget)
+    assert "30 × send_reminder to come." in shown(widget)
     find(widget, ipywidgets.Checkbox)[1].value = False
     button(widget, "Next").click()
     assert all(tick.value for tick in find(widget, ipywidgets.Checkbox))
@@ -340,6 +340,16 @@ def test_the_panel_opens_on_every_write_and_one_click_makes_the_ticked_ones():
     wanted = [each for each in ledger.overdue if each != "INV-3" and "INV-6" not in each]
     assert (run.status, ledger.reminded) == ("done", wanted)
     assert "25 × send_reminder. You left out 5 writes." in shown(widget.message)
+
+
+def test_a_write_stays_unticked_when_another_is_approved_alone(monkeypatch):
+    monkeypatch.setattr(decisions, "DOUBLE_CLICK_SECONDS", 0)
+    ledger, run = reminding(4)
+    widget = decision_panel(run)
+    find(widget, ipywidgets.Checkbox)[2].value = False
+    button(widget, "Approve").click()
+    button(widget, "Approve 1 of 2 writes").click()
+    assert (run.status, ledger.reminded) == ("done", ["INV-1", "INV-3"])
 
 
 def test_thousands_of_writes_take_no_more_widgets_than_dozens():

@@ -54,6 +54,7 @@ class DecisionPanel(Panel):
         self.run, self.was_named = run, is_named(run)
         self.decided_at = float("-inf")
         self.forms: dict[str, Any] = {}  # kept, with whatever is typed in them
+        self.unticked: set[str] = set()  # these outlast a new preview
         self.shown_events, self.shown_preview = 0, run.state.preview
         self.questions, self.message, self.screen = ipywidgets.VBox(), Screen(), Screen()
         super().__init__("Decision panel", [self.questions, self.message, self.screen])
@@ -198,6 +199,9 @@ class DecisionPanel(Panel):
             if question.kind in ("approval", "review")
             else []
         )
+        if question.kind == "approval" and ahead and isinstance(ahead[0], WriteList):
+            prompt.show(markup.aside("Or answer one at a time:") + markup.callout(status, html))
+            return ipywidgets.VBox([*ahead, prompt, *inputs])
         return ipywidgets.VBox([prompt, *inputs, *ahead])
 
     def _ahead(self, question: Question, preview: Preview | None, inputs: list[Any]) -> list[Any]:
@@ -210,13 +214,16 @@ class DecisionPanel(Panel):
             said.show(summary(preview).html if preview.warnings else "")
             return [said]
         approve_all = button(
-            "", lambda: self.decide(question.key, APPROVE_ALL, skip=listed.unticked), "primary"
+            "", lambda: self.decide(question.key, APPROVE_ALL, skip=self.unticked), "primary"
         )
 
         def relabel(_: object = None) -> None:
-            ticked, total = len(preview.writes) - len(listed.unticked), len(preview.writes)
+            ticked, total = len(preview.writes) - len(self.unticked), len(preview.writes)
             some = f"all {total:,}" if ticked == total else f"{ticked:,} of {total:,}"
-            approve_all.description = f"Approve {some} writes" if total > 1 else "Approve with it"
+            words = (
+                f"{some} writes" if total > 1 else "the plan and its write" if ticked else "none"
+            )
+            approve_all.description = f"Approve {words}"
             approve_all.disabled = not total or any(box.value != steps for box, steps in boxes)
 
         # An edited plan is another plan, so the list is no longer of it.
@@ -224,7 +231,7 @@ class DecisionPanel(Panel):
         boxes = [(each, steps) for each in inputs if isinstance(each, ipywidgets.Textarea)]
         for box, _ in boxes:
             box.observe(relabel, "value")
-        listed = WriteList(preview, relabel)
+        listed = WriteList(preview, self.unticked, relabel)
         relabel()
         return [listed, controls([approve_all, again])]
 

@@ -15,15 +15,19 @@ PAGE = 12  # the same few widgets serve every page, however many writes there ar
 
 
 class WriteList(ipywidgets.VBox):  # type: ignore[misc]
-    """`unticked` holds the keys of the writes to go on without."""
+    """unticked: the keys of the writes to go on without. It is changed in place."""
 
-    def __init__(self, preview: Preview, on_change: Callable[[], object]) -> None:
+    def __init__(
+        self, preview: Preview, unticked: set[str], on_change: Callable[[], object]
+    ) -> None:
         self.writes, self.on_change = preview.writes, on_change
-        self.found, self.first, self.unticked = self.writes, 0, set[str]()
+        self.found, self.first, self.unticked = self.writes, 0, unticked
+        unticked &= {write.key for write in self.writes}
         self.rows = [self._row(place) for place in range(min(PAGE, len(self.writes)))]
         head, self.position = Screen(), Screen()
         head.show(summary(preview).html)
         self.search = ipywidgets.Text(placeholder="Find in the writes", continuous_update=False)
+        self.search.layout.width = "160px"
         self.search.observe(lambda _: self._find(), "value")
         self.back = button("Previous", partial(self._turn, -PAGE))
         self.onward = button("Next", partial(self._turn, PAGE))
@@ -45,7 +49,8 @@ class WriteList(ipywidgets.VBox):  # type: ignore[misc]
 
     def _tick(self, writes: list[Write], is_ticked: bool) -> None:
         keys = {write.key for write in writes}
-        self.unticked = self.unticked - keys if is_ticked else self.unticked | keys
+        self.unticked -= keys
+        self.unticked |= set() if is_ticked else keys
         self.on_change()
 
     def _tick_found(self, is_ticked: bool) -> None:
