@@ -242,7 +242,8 @@ class Rehearsal:
     @cached_property
     def written(self) -> dict[str, Any]:
         """Every name that the plan sets, wherever it does."""
-        return {name: Any for line in self.plan.tree for name in names_changed(line)}
+        nodes = (node for line in self.plan.tree for node in ast.walk(line))
+        return {n.id: Any for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
 
     def missing(self, name: str) -> Any:
         if name in self.plan.functions or name in CONSTANTS:
@@ -365,7 +366,7 @@ def never_equal(held: Any, text: str) -> str:
     if fits(str, held) or fits(held, str):
         return ""
     fields = ", ".join(fields_of(held))
-    return f"Use one field: {fields}." if fields else f"It is {type_name(held)}, and no text."
+    return f"Use one field: {fields}." if fields else f"It is {type_name(held)}, which never equals a text."
 
 
 def filter_hint(step: Step, tool: Signature) -> str:

@@ -282,6 +282,8 @@ def parse(code: str) -> list[ast.stmt]:
     except SyntaxError as error:
         # Not Python's words: they differ between its versions, and a recording is keyed by them.
         advice = "this is not valid Python. Put text in straight quotes, and other words after a #."
+        if isinstance(error, IndentationError) or error.msg == "expected ':'":
+            advice = "end a line such as an if or a for with a colon, and indent what is inside it."
         faults = {(error.lineno or 1, advice)}
     except (ValueError, RecursionError, MemoryError):
         raise PlanError("The plan is nested too deeply, or holds a broken character.") from None

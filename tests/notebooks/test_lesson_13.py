@@ -68,7 +68,7 @@ def test_only_the_last_mistake_passes_the_checklist(lesson):
         (["Reject"], [], "rejected"),
         (["Approve", "Reject"], ["INV-1"], "rejected"),
         (["Approve", "Skip", "Approve"], ["INV-1", "INV-4"], "skipped"),
-        (["Approve this and the later rounds"], OVERDUE, "The work is finished."),
+        (["Approve all 3 writes"], OVERDUE, "The work is finished."),
     ],
 )
 def test_approving_and_rejecting(lesson, monkeypatch, clicks, reminded, shown):

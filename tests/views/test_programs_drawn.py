@@ -86,8 +86,9 @@ def test_the_editor_marks_a_problem_inside_an_arm(tools, words_in):
     assert {"↻ for item", "◇ if", "✗ unknown tool"} <= set(words_in(widget.picture))
 
 
-def test_a_button_approves_the_rest_of_the_rounds(run_of, effects):
-    widget = decision_panel(run_of(ship_all("lamp", "lamp", "lamp"), "ask"))
+def test_a_button_approves_the_rest_of_rounds_that_cannot_be_foreseen(run_of, effects):
+    plan = 'for item in ["lamp"] * 3:\n stock = count(item)\n if not ship(stock):\n  break'
+    widget = decision_panel(run_of(plan, "ask"))
     assert "stock is from stock = count(item)" in shown(widget)
     button(widget, "Approve this and the later rounds").click()
     assert (effects, widget.run.status) == (["shipped"] * 3, "done")
