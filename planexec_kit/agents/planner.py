@@ -274,6 +274,7 @@ class Planner:
         walk, plan = self.walk, self.walk.plan
         with_steps = (n for n in range(walk.done, len(plan.tree)) if plan.steps_in(plan.tree[n]))
         second_step = next(islice(with_steps, 1, None), None) if one_step else None
+        walk.is_watched = one_step
         try:
             walk.go(until=second_step)
         except Blocked as block:

@@ -366,7 +366,11 @@ def never_equal(held: Any, text: str) -> str:
     if fits(str, held) or fits(held, str):
         return ""
     fields = ", ".join(fields_of(held))
-    return f"Use one field: {fields}." if fields else f"It is {type_name(held)}, which never equals a text."
+    return (
+        f"Use one field: {fields}."
+        if fields
+        else f"It is {type_name(held)}, which never equals a text."
+    )
 
 
 def filter_hint(step: Step, tool: Signature) -> str:

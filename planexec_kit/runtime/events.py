@@ -124,7 +124,9 @@ class State:
         self.approved_rounds: dict[tuple[str, str], Event] = {}  # scope and label -> the call
         self.preview: Event | None = None  # the last one
         self.shown_writes: dict[str, Event] = {}  # by key: its row, where a person approved all
-        self.struck_out: defaultdict[str, set[str]] = defaultdict(set)  # of those: keys, by step
+        self.left_out: dict[str, Event] = {}  # likewise, where they said to go on without it
+        # The same rows' known arguments, by the tool and the arguments that were not known.
+        self.unwanted: defaultdict[tuple[str, ...], set[str]] = defaultdict(set)
         self.spent: defaultdict[str, float] = defaultdict(float)  # by the names of `Limits`
         self.stop_requested = False
         self.last_go: Event | None = None
@@ -204,9 +206,9 @@ class State:
         about, answer = question["about"], None if event["answer"] == "reject" else event["answer"]
         if self.preview and question["kind"] != "fact" and answer == APPROVE_ALL:
             self.shown_writes = {row["key"]: row for row in self.preview["writes"]}
-            self.struck_out.clear()
-            for key_left_out in event.get("skip", ()):
-                self.struck_out[key_left_out.partition("#")[0]].add(key_left_out)
+            for row in map(self.shown_writes.pop, event.get("skip", ())):
+                self.left_out[row["key"]] = row
+                self.unwanted[row["tool"], *row["later"]].add(canonical(row["args"]))
         elif about and question["kind"] == "approval" and answer == APPROVE_REST:
             key = Key.parse(about["key"])
             self.approved_rounds[key.scope, key.label] = about

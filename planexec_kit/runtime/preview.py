@@ -6,20 +6,22 @@ from copy import deepcopy
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from planexec_kit.errors import ToolError
+from planexec_kit.errors import ToolError, UsageError
 from planexec_kit.plans.language import AFTER
-from planexec_kit.plans.plan import Context, Plan, Step
+from planexec_kit.plans.plan import BLOCKS, COMPREHENSIONS, Context, Plan, Step, names_changed
 from planexec_kit.runtime import questions, values
 from planexec_kit.runtime.ahead import LATER, Ahead, NotKnownYet, SeenEnough, known_value, may_leave
-from planexec_kit.runtime.bounds import TooMuch
+from planexec_kit.runtime.bounds import TooMuch, parts_of
 from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.events import Event, identity, place_of
 from planexec_kit.runtime.interpreter import Finished, Rounds, Scope
 from planexec_kit.runtime.model import ModelTool
 from planexec_kit.runtime.signals import Ended, Paused, described
-from planexec_kit.runtime.walk import Walk
+from planexec_kit.runtime.walk import Walk, trail_of
 
 MOST_WARNINGS = 20
+UNKNOWN = "`{}` depends on a result that is not known yet."
+CHOOSING = (*BLOCKS, *COMPREHENSIONS, ast.IfExp, ast.BoolOp, ast.Lambda, ast.Assert)
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Write:
     tool: str
     args: Context
     warning: str = ""  # why it may be a repeat
-    will_ask: bool = False  # "approve_all" does not cover it, since too little is known of it
+    will_ask: bool = False  # "approve_all" does not cover it, as it may not be what was meant
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,18 @@ class Foresight(Ahead):
         self.complete = True
         self.reads: set[str] = set()  # by identity
         self.lacks_a_read = False  # then a value that is not known may be from no write
-        self.tries = 0  # how many `try` bodies it is in
-        self.line: ast.stmt = ast.Pass()
+        self.tries: list[ast.Try] = []  # that it is in
+        self.passed: set[ast.stmt] = set()
         self.sources: dict[str, dict[str, list[str]]] = {}  # by a step's label, and a parameter
 
     def go(self) -> None:
+        if missing := {step.tool or "input" for step in self.plan.steps} - {
+            "input",
+            *self.run.tools,
+        }:
+            raise UsageError(f"A preview needs the run's tools. Open it with {min(missing)}.")
+        if self.walk.is_watched:
+            self.cannot_foresee("A model may change the plan after each step.")
         try:
             self.do_all(self.walk.lines_to_do(self.plan.tree), Scope(deepcopy(self.walk.start)))
         except (Finished, SeenEnough):
@@ -111,7 +120,8 @@ class Foresight(Ahead):
             self.cannot_foresee(f"The preview stopped early. {signal.reason}")
         except (Exception, TooMuch) as error:
             why = str(error) if isinstance(error, ToolError | TooMuch) else described(error)
-            self.cannot_foresee(f"`{self.plan.head(self.line)[:80]}` is going to fail: {why}")
+            head = "".join(self.plan.head(line)[:80] for line in trail_of(error).lines[:1])
+            self.cannot_foresee(f"`{head}` is going to fail: {why}")
 
     def cannot_foresee(self, why: str) -> None:
         self.complete, self.warnings[values.without_keys(why)] = False, None
@@ -133,7 +143,10 @@ class Foresight(Ahead):
         if not call.writes:
             return self.read(call)
         warning = call.warning(twin and twin.result, may_repeat)
-        self.rows[call.key] = row_for(call, call.arguments, warning)
+        if questions.answer_from_preview(call, warning) == "skip":
+            return LATER
+        row = row_for(call, call.arguments, warning)
+        self.rows[call.key] = row | {"will_ask": questions.is_unwanted(call)}
         self.retelling.note_new_write()
         return LATER
 
@@ -182,7 +195,8 @@ class Foresight(Ahead):
                 given[name] = tool.validators[name].validate_python(values.plain(value))
         key = f"{self.walk.version}/{place_of(step.label, scope.rounds)}"
         row = row_for(Call(self.run, key, step, [], {}), given, "")
-        self.rows[key] = row | {"will_ask": self.lacks_a_read}
+        if self.run.state.left_out.get(key, {}).get("args") != row["args"]:
+            self.rows[key] = row | {"will_ask": self.lacks_a_read}
         return LATER
 
     def argument(self, node: ast.expr, scope: Scope) -> Any:
@@ -191,6 +205,7 @@ class Foresight(Ahead):
             return self.value(node, scope)
         except NotKnownYet:
             self.gaps = gaps  # the call is listed all the same
+            self.list_writes_in(node, self.plan.source(node), scope)
             return Later(self.plan.source(node))
 
     def collect(self, item: ast.expr, scopes: Iterator[Scope]) -> Any:
@@ -201,19 +216,49 @@ class Foresight(Ahead):
         return LATER if any(each is LATER for each in results) else results
 
     def pass_over(self, line: ast.stmt, scope: Scope) -> None:
-        writes = filter(self.walk.may_write, self.plan.steps_in(line))
-        keys = (f"{self.walk.version}/{place_of(step.label, scope.rounds)}" for step in writes)
-        if may_leave(line, jumps_too=True) or any(key not in self.rows for key in keys):
-            head = self.plan.head(line)[:80]
-            self.cannot_foresee(f"`{head}` depends on a result that is not known yet.")
+        head = self.plan.head(line)
+        self.list_writes_in(line, head, scope)
+        handled = self.plan.steps_in(*(each for outer in self.tries for each in outer.handlers))
+        if may_leave(line, jumps_too=True) or any(map(self.walk.may_write, handled)):
+            self.cannot_foresee(UNKNOWN.format(head[:80]))
+        if line not in self.passed:  # what it would change in place, other names may hold too
+            self.passed.add(line)
+            changed = [scope.names.get(name) for name in names_edited(line)]
+            scope.names |= {n: LATER for n, value in scope.names.items() if holds(value, changed)}
+
+    def list_writes_in(self, node: ast.stmt | ast.expr, code: str, scope: Scope) -> None:
+        """Those that an unknown value kept the walk from, as in `receipts.append(pay(bill))`."""
+        is_certain = not any(isinstance(part, CHOOSING) for part in ast.walk(node))
+        for step in filter(self.walk.may_write, self.plan.steps_in(node)):
+            key = f"{self.walk.version}/{place_of(step.label, scope.rounds)}"
+            if key not in self.rows and is_certain:
+                self.work_out(step.node, scope)
+            elif key not in self.rows:
+                self.cannot_foresee(UNKNOWN.format(code[:80]))
 
     def do(self, line: ast.stmt, scope: Scope) -> None:
-        self.line = line
-        super().do(line, scope)
+        try:
+            super().do(line, scope)
+        except BaseException as error:
+            trail_of(error).lines.append(line)
+            raise
 
     def try_and_except(self, line: ast.Try, scope: Scope) -> None:
-        self.tries += 1
+        self.tries.append(line)
         try:
             super().try_and_except(line, scope)
         finally:
-            self.tries -= 1
+            self.tries.pop()
+
+
+def names_edited(line: ast.stmt) -> set[str]:
+    """Those whose list, dict or set it may change, and not only replace."""
+    added_to = [node.target for node in ast.walk(line) if isinstance(node, ast.AugAssign)]
+    edits = [node for node in ast.walk(line) if isinstance(node, ast.Subscript | ast.Attribute)]
+    return set().union(*map(names_changed, [*added_to, *edits]))
+
+
+def holds(value: Any, parts: list[Any]) -> bool:
+    if not parts or isinstance(value, str | int | float | range | None):
+        return False
+    return any(value is part for part in parts) or any(holds(v, parts) for v in parts_of(value))

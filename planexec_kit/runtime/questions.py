@@ -1,7 +1,7 @@
 """What a run asks of a person, and which answers it takes. An unanswered question is a pause."""
 
 import ast
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import count
 from typing import TYPE_CHECKING, Any
@@ -64,10 +64,11 @@ def permission(call: "Call", level: str, warning: str) -> str:
     if level == "allow" and not (warning or state.questions):
         return "approve"
     key = first = current(run, f"approve:{call.key}")
-    struck_out = state.struck_out.get(call.key.partition("#")[0], ())
-    if key not in state.questions and was_shown(call, warning):
-        return "skip" if call.key in struck_out else "approve"
-    if level == "allow" and not (warning or struck_out or key in state.decisions):
+    if key not in state.questions and (answer := answer_from_preview(call, warning)):
+        return answer
+    if is_unwanted(call):
+        warning = warning or f"A person left a write like {exact_call(call)} out of a preview."
+    if level == "allow" and not (warning or key in state.decisions):
         return "approve"
     about: Event = call.request | {"relies_on": defaults_digest(call), "warning": warning}
     rest = state.approved_rounds.get((Key.parse(call.key).scope, Key.parse(call.key).label))
@@ -87,14 +88,30 @@ def permission(call: "Call", level: str, warning: str) -> str:
     return "skip" if call.key in decision.get("skip", ()) else str(decision["answer"])
 
 
-def was_shown(call: "Call", warning: str) -> bool:
-    """Whether a person who answered "approve_all" saw this very call in the preview."""
-    row = call.state.shown_writes.get(call.key)
-    if not row or row["will_ask"] or row["tool"] != call.step.tool:
-        return False
-    args = {n: None if n in row["later"] else values.as_data(v) for n, v in call.arguments.items()}
-    is_same = values.canonical(args) == values.canonical(row["args"])
-    return is_same and covers(row, {"warning": warning, "relies_on": defaults_of(call)})
+def answer_from_preview(call: "Call", warning: str) -> str | None:
+    """What a person's "approve_all" says of this call, if their preview showed this very one."""
+    state = call.state
+    row = state.left_out.get(call.key) or state.shown_writes.get(call.key)
+    if not row or as_shown(call, row["later"]) != values.canonical(row["args"]):
+        return None
+    if call.key in state.left_out:
+        return "skip"
+    is_unclear = row["will_ask"] or (row["later"] and is_unwanted(call))
+    is_covered = covers(row, {"warning": warning, "relies_on": defaults_of(call)})
+    return "approve" if is_covered and not is_unclear else None
+
+
+def is_unwanted(call: "Call") -> bool:
+    """Whether it may be a write that was left out, come again in another round or plan."""
+    return any(
+        tool == call.step.tool and as_shown(call, later) in shown
+        for (tool, *later), shown in call.state.unwanted.items()
+    )
+
+
+def as_shown(call: "Call", later: Collection[str]) -> str:
+    args = {n: None if n in later else values.as_data(v) for n, v in call.arguments.items()}
+    return values.canonical(args)
 
 
 def defaults_of(call: "Call") -> str:
@@ -234,4 +251,4 @@ def require_preview(preview: Event | None, key: str, answer: Any, skip: list[str
     if not preview or preview["key"] != key:
         raise UsageError(f'"{APPROVE_ALL}" covers what a preview lists. Call run.preview() first.')
     if strays := set(skip) - {row["key"] for row in preview["writes"]}:
-        raise UsageError(f"skip= takes keys of the preview's writes, and {min(strays)!r} is none.")
+        raise UsageError(f"skip= takes each write's .key, and {min(strays)[:80]!r} is none.")

@@ -204,6 +204,8 @@ class Run:
         with self._going():
             if not self.pending:
                 raise UsageError(f"Only a run that waits for a person has a preview. {self!r}")
+            if missing := set((self.state.last_go or {})["writers"]) - self.tools.keys():
+                raise UsageError(f"A preview needs the run's tools. Open it with {min(missing)}.")
             end, key = self.state.ending, self.pending.key
             agent, args, options = self._last_call or stored_call(self.state.last_go)
             self.limits = self._given_limits or Limits(**(self.state.last_go or {})["limits"])
@@ -231,7 +233,7 @@ class Run:
         "approve_all" approves what the last `preview` listed, but for the keys in `skip`.
         """
         with self.journal.held(), self.journal.mutex:
-            questions.decide(self, key, answer, result, sorted(skip))
+            questions.decide(self, key, answer, result, sorted({*map(str, skip or ())}))
         return self
 
     def change_goal(self, text: str) -> Self:

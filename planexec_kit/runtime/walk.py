@@ -91,6 +91,7 @@ class Walk(Interpreter):
         self.times: Counter[ast.stmt] = Counter()  # that each line was begun
         self.rounds: dict[ast.stmt, Progress] = {}
         self.workers = Workers()
+        self.is_watched = False  # whether a model may replan after each step
         self.delegate: Delegate = leave_open
         # Only for an agent that may replan. See repeats.py.
         self.history: Names | None = None
@@ -254,6 +255,20 @@ class Walk(Interpreter):
             raise
         if self.history and not scope.rounds and not isinstance(line, ast.If | ast.Try):
             self.history.remember(line, scope.names)
+
+    def take_step(self, step: Step, node: ast.expr, scope: Scope) -> Any:
+        """A write that a person left out does not need the result of another that they did."""
+        try:
+            return super().take_step(step, node, scope)
+        except Escape as escape:
+            needed = self.log.get(trail_of(escape).place)
+            key = f"{self.version}/{place_of(step.label, scope.rounds)}"
+            is_skipped = needed and needed.result["outcome"] == "skipped"
+            if not (needed and is_skipped and key in self.run.state.left_out):
+                raise
+        why = f"A person skipped this call to {step.tool}."
+        Call(self.run, key, step, [], {}).close({"outcome": "skipped", "error": why})
+        return self.value_for(needed)
 
     def collect(self, item: ast.expr, scopes: Iterator[Scope]) -> Any:
         """A list of calls goes on past one that is skipped. It fails only if it is used."""

@@ -47,7 +47,7 @@ def write_view(write: Write) -> View:
         parts = (markup.section(name, markup.code_block(visible(v))) for name, v in whole.items())
         html = markup.fold(one_line(text, LONGEST_LINE), "".join(parts))
     notes = [marked("advice", write.warning, "take care")] if write.warning else []
-    notes += [aside("You will be asked again: too little is known.")] if write.will_ask else []
+    notes += [aside("You will be asked about this one again.")] if write.will_ask else []
     return lines([View(markup.div(html, markup.WRAP), text), *notes])
 
 

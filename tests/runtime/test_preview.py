@@ -119,6 +119,38 @@ def test_a_write_that_is_left_out_is_skipped(books, left_out):
     assert books.reminded() == [["cy", "di"], ["ann", "di"]][left_out]
 
 
+def test_a_write_that_is_left_out_stays_out_of_the_next_preview(books):
+    run = books.run(REMIND)
+    last = run.preview().writes[-1]
+    books.debts["cy"] = 8
+    approve_all(run, skip=[last.key])
+    assert [write.args["who"] for write in run.preview().writes] == ["cy"]
+    assert (approve_all(run).status, books.reminded()) == ("done", ["ann", "cy"])
+
+
+def test_a_write_that_is_left_out_is_asked_about_in_another_round_though_allowed(books):
+    run = books.run(f'log("start")\n{REMIND}', permissions={"remind": "allow"})
+    last = run.preview().writes[-1]
+    del books.debts["bo"]
+    assert "left a write like remind(" in approve_all(run, skip=[last.key]).pending.question
+    assert books.reminded() == ["ann", "cy"]
+
+
+def test_one_customers_writes_can_be_left_out_though_one_needs_the_other(books):
+    plan = 'for who in ["ann", "bo", "cy"]:\n    sent = remind(who, 1)\n    remind(who, len(sent))'
+    run = books.run(plan)
+    bos = [write.key for write in run.preview().writes if write.args["who"] == "bo"]
+    assert approve_all(run, skip=bos).status == "done"
+    assert books.reminded() == ["ann", "ann", "cy", "cy"]
+
+
+def test_a_preview_needs_the_tools(books, tmp_path):
+    books.run(REMIND, path=tmp_path / "run.jsonl")
+    for some in ([], books.tools[1:]):
+        with pytest.raises(KitError, match="needs the run's tools"):
+            Run.open(tmp_path / "run.jsonl", some).preview()
+
+
 def test_an_argument_from_an_earlier_write_is_known_later(books):
     run = books.run('sent = remind("ann", 5)\nlog(f"Sent {sent}")\nlog("end")')
     ahead = run.preview()
@@ -134,6 +166,7 @@ def test_an_argument_from_an_earlier_write_is_known_later(books):
         'ids = [remind(who, 1).lower() for who in ["ann"]]\nlog("end")',
         'remind("ann", 1).lower()\nlog("end")',
         'log(remind("ann", 1))',
+        'sent = []\nfor who in ["ann", "bo"]:\n    sent.append(remind(who, 1))',
         'try:\n    log("a")\n    owes("nobody")\nexcept Exception:\n    log("b")',
     ],
 )
@@ -151,6 +184,13 @@ def test_writes_inside_other_lines_are_listed(books, plan):
         ('[log(n) for n in ["R"] if n in sent]', "depends on a result"),
         ('assert sent\nlog("a")', "depends on a result"),
         ('while owes("ann") > 0:\n    log("a")', '`while owes("ann") > 0` depends on a result'),
+        ('log(remind("bo", 1) if sent else "no")', "depends on a result"),
+        ('try:\n    int(sent)\nexcept ValueError:\n    log("a")', "`int(sent)` depends"),
+        (
+            'rows = [{}]\nfor r in rows:\n    r["a"] = sent\nif rows[0]:\n    log("a")',
+            "`if rows[0]` depends",
+        ),
+        ('try:\n    x = 1 / 0\nfinally:\n    log("a")', "`x = 1 / 0` is going to fail"),
         ("x = 1 / 0", "`x = 1 / 0` is going to fail: ZeroDivisionError"),
         ('log([1, "a"][0])', "is going to fail: log needs"),
     ],

@@ -47,7 +47,10 @@ POSTS = ScriptedModel({}, 'a = post("x")')
 RUNS = {
     "new": (lambda: Run("Go.", []), "run.go(agent)"),
     "unrecorded": (lambda: planned(get_model("lesson04_planner")), "once the model can reply"),
-    "unrecorded turn": (lambda: planned(get_model("lesson04_planner"), react), "once the model can reply"),
+    "unrecorded turn": (
+        lambda: planned(get_model("lesson04_planner"), react),
+        "once the model can reply",
+    ),
     "failed": (lambda: written("a = stuck()"), "tries only the failed steps again"),
     "no usable plan": (lambda: planned(ScriptedModel({}, "Hm.")), "names, and run it again"),
     "limit": (lambda: planned(POSTS, limits=Limits(model_calls=0)), "or limits"),

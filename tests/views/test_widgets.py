@@ -342,14 +342,16 @@ def test_the_panel_opens_on_every_write_and_one_click_makes_the_ticked_ones():
     assert "25 × send_reminder. You left out 5 writes." in shown(widget.message)
 
 
-def test_a_write_stays_unticked_when_another_is_approved_alone(monkeypatch):
-    monkeypatch.setattr(decisions, "DOUBLE_CLICK_SECONDS", 0)
-    ledger, run = reminding(4)
-    widget = decision_panel(run)
-    find(widget, ipywidgets.Checkbox)[2].value = False
-    button(widget, "Approve").click()
-    button(widget, "Approve 1 of 2 writes").click()
-    assert (run.status, ledger.reminded) == ("done", ["INV-1", "INV-3"])
+def test_an_untick_stays_with_its_write_and_no_other_button_passes_it_by():
+    ledger = Ledger(4)
+    plan = 'send_reminder("INV-2")\nfor i in list_invoices():\n    send_reminder(i.invoice_id)'
+    widget = decision_panel(Run("Remind", ledger.tools).go(execute, parse_plan(plan)))
+    find(widget, ipywidgets.Checkbox)[3].value = False
+    assert [button(widget, each).disabled for each in ("Approve", "Reject")] == [True, False]
+    del ledger.invoices[0]
+    button(widget, "Look ahead again").click()
+    button(widget, "Approve 3 of 4 writes").click()
+    assert ledger.reminded == ["INV-2", "INV-2", "INV-4"]
 
 
 def test_thousands_of_writes_take_no_more_widgets_than_dozens():

@@ -54,7 +54,7 @@ class DecisionPanel(Panel):
         self.run, self.was_named = run, is_named(run)
         self.decided_at = float("-inf")
         self.forms: dict[str, Any] = {}  # kept, with whatever is typed in them
-        self.unticked: set[str] = set()  # these outlast a new preview
+        self.unticked: dict[str, str] = {}  # these outlast a new preview
         self.shown_events, self.shown_preview = 0, run.state.preview
         self.questions, self.message, self.screen = ipywidgets.VBox(), Screen(), Screen()
         super().__init__("Decision panel", [self.questions, self.message, self.screen])
@@ -224,8 +224,12 @@ class DecisionPanel(Panel):
                 f"{some} writes" if total > 1 else "the plan and its write" if ticked else "none"
             )
             approve_all.description = f"Approve {words}"
+            for other in others:  # these would go on with no regard to the ticks
+                other.disabled = bool(self.unticked)
             approve_all.disabled = not total or any(box.value != steps for box, steps in boxes)
 
+        others = [each for each in inputs[-1].children if isinstance(each, ipywidgets.Button)]
+        others = [each for each in others if each.description not in ("Reject", "Undo my edit")]
         # An edited plan is another plan, so the list is no longer of it.
         steps = question.question.partition(REVIEW_REQUEST)[2]
         boxes = [(each, steps) for each in inputs if isinstance(each, ipywidgets.Textarea)]

@@ -14,15 +14,21 @@ from planexec_kit.views.widgets.panel import Screen, button, controls
 PAGE = 12  # the same few widgets serve every page, however many writes there are
 
 
+def words(write: Write) -> str:
+    return f"{write.tool}({write.args})"
+
+
 class WriteList(ipywidgets.VBox):  # type: ignore[misc]
-    """unticked: the keys of the writes to go on without. It is changed in place."""
+    """unticked: by key, the words of each write to go on without. It is changed in place."""
 
     def __init__(
-        self, preview: Preview, unticked: set[str], on_change: Callable[[], object]
+        self, preview: Preview, unticked: dict[str, str], on_change: Callable[[], object]
     ) -> None:
         self.writes, self.on_change = preview.writes, on_change
         self.found, self.first, self.unticked = self.writes, 0, unticked
-        unticked &= {write.key for write in self.writes}
+        before = set(unticked.values())  # in an earlier preview, where its key may have differed
+        unticked.clear()
+        unticked |= {each.key: words(each) for each in self.writes if words(each) in before}
         self.rows = [self._row(place) for place in range(min(PAGE, len(self.writes)))]
         head, self.position = Screen(), Screen()
         head.show(summary(preview).html)
@@ -48,9 +54,9 @@ class WriteList(ipywidgets.VBox):  # type: ignore[misc]
         return ipywidgets.HBox([tick, Screen()], layout={"align_items": "flex-start"})
 
     def _tick(self, writes: list[Write], is_ticked: bool) -> None:
-        keys = {write.key for write in writes}
-        self.unticked -= keys
-        self.unticked |= set() if is_ticked else keys
+        for write in writes:
+            self.unticked.pop(write.key, None)
+        self.unticked |= {} if is_ticked else {write.key: words(write) for write in writes}
         self.on_change()
 
     def _tick_found(self, is_ticked: bool) -> None:
