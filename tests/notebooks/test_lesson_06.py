@@ -35,9 +35,10 @@ def test_only_react_finds_the_shelf(lesson):
 def test_the_figures_of_the_claim(lesson):
     assert [row[:4] for row in lesson["rows"]] == [
         ["ReAct", "passes", 8, 6],
-        ["The model's plan", "fails", 3, 0],
+        ["The model's plan", "passes", 2, 6],
         ["Our plan", "passes", 0, 6],
     ]
+    assert round(lesson["rows"][0][4] / lesson["rows"][1][4]) == 6
     assert "cost_per_night(900, 2)" in lesson.output("planned, reacted = ")
     assert not any(world.effects for _, world in lesson["attempts"].values())
 
@@ -47,8 +48,9 @@ def test_the_traces_answer_their_question(lesson):
     assert [" checks " in turn for turn in turns] == [False] * 6 + [True, False]
     assert "submit_claim" in turns[6]
     assert lesson["reacted"].answer in lesson.output("runs = ")
-    drafts = str(trace(lesson["runs"]["Claim: The model's plan"]))
-    assert drafts.count("check_in - claim.check_in + 1") == 3
+    planning = str(trace(lesson["runs"]["Claim: The model's plan"])).partition("Takes up plan")[0]
+    assert ".nights" in planning
+    assert "900" not in planning
 
 
 def test_the_hybrid_books_one_van_with_no_shelf(lesson):

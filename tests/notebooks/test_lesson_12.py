@@ -50,7 +50,7 @@ def test_the_plan_is_right_and_the_model_step_finds_no_complaint(lesson):
     judged = [e["value"] for e in real.events if e["event"] == "result" and e["tool"] == "judge"]
     assert judged == [False] * 4
     assert real.status == "done"
-    assert "The report count is 0" in real.answer
+    assert "The count is 0" in real.answer
 
 
 def test_the_recorded_plan_counts_two_when_the_step_judges_rightly(lesson):

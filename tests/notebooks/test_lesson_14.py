@@ -50,7 +50,6 @@ def test_the_obvious_tool_fails_on_a_guessed_column(lesson):
 def test_the_notes_reach_only_the_last_request(lesson):
     planning, _, answering = lesson.output("transcript(asked)").partition("answer (writer)")
     assert lesson["search_notes"].listing() in planning
-    assert "It cannot take a text apart" in planning
     assert "Mori Brothers" not in planning
     assert "Mori Brothers" in answering
 
@@ -60,7 +59,7 @@ def test_the_plan_adds_up_rows_that_the_model_never_sees(lesson):
     for quoted in "by SQLite: 483", "first 14 of the 600", "120 yes", "search_notes":
         assert quoted in shown
     assert "483 packs" in lesson["counted"].answer
-    assert "discrepancy" in lesson["counted"].answer
+    assert "600 rounds" in lesson["counted"].answer
 
 
 def test_only_the_largest_size_shows_every_sale(lesson):
