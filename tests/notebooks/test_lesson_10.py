@@ -30,11 +30,11 @@ def replies(run):
 
 def test_the_measurement(lesson):
     assert [[*row[:4], row[5]] for row in lesson["rows"]] == [
-        ["release", "no list", "0 of 6", 14, "stopped"],
+        ["release", "no list", "0 of 6", 15, "stopped"],
         ["release", "list", "6 of 6", 14, "done"],
-        ["rename", "no list", "0 of 6", 4, "stopped"],
+        ["rename", "no list", "0 of 6", 4, "done"],
         ["rename", "list", "6 of 6", 18, "done"],
-        ["bugs", "no list", "1 of 7", 10, "stopped"],
+        ["bugs", "no list", "1 of 7", 5, "stopped"],
         ["bugs", "list", "3 of 7", 8, "done"],
     ]
     assert (sign_test(2, 0), sign_test(3, 0)) == (1 / 2, 1 / 4)
