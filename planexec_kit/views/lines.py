@@ -44,6 +44,11 @@ class Line:
         return re.sub(r"\s*\n\s*", " ", self.plan.head(self.node))
 
     @cached_property
+    def wording(self) -> str:
+        """What it does, in either kind of quote. Only a step with no tool says it in a comment."""
+        return str(self.step) if self.step and not self.step.tool else self.head.replace("'", '"')
+
+    @cached_property
     def step(self) -> Step | None:
         """The call that is the whole of this line, if there is one."""
         return self.plan.step_at.get(name_and_value(self.node)[1] or self.node)

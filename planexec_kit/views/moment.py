@@ -64,8 +64,8 @@ class Moment:
             # In an old journal, a replan holds the finished lines itself.
             earlier = [] if "origins" in note else list(filter(self._came_to_something, lines))
             earlier = [line for line in earlier if failed or not self.statuses.broke_off(line)]
-            again = {line.head: line for line in new}
-            while earlier and self._is_listed_again(earlier[-1], again.get(earlier[-1].head)):
+            again = {line.wording: line for line in new}
+            while earlier and self._is_listed_again(earlier[-1], again.get(earlier[-1].wording)):
                 earlier.pop()
             lines = earlier + new
         return lines

@@ -16,13 +16,13 @@ class Replan:
         self.old, self.new = (now.lines(n, failed=False) for n in (version - 1, version))
         alike = defaultdict[str, list[Line]](list)
         for line in every(self.old):
-            alike[_wording(line)].append(line)
+            alike[line.wording].append(line)
         # A line that is put into a block is the same line. One in a dropped block goes with it.
         self.kept: dict[Line, Line] = {}  # a new line -> the old one
         for line in every(self.new):
-            for old in (each for each in alike[_wording(line)] if line.outer or not each.outer):
+            for old in (each for each in alike[line.wording] if line.outer or not each.outer):
                 self.kept[line] = old
-                alike[_wording(line)].remove(old)
+                alike[line.wording].remove(old)
                 break
 
     def names(self) -> dict[str, str]:
@@ -65,8 +65,3 @@ class Replan:
             if head >= first_dropped:
                 diagram.arrows.append(Arrow(tail, head, kind, arrow.label))
         return diagram
-
-
-def _wording(line: Line) -> str:
-    """Only a step with no tool says what it does in its comment."""
-    return str(line.step) if line.step and not line.step.tool else line.head.replace("'", '"')

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import site_driver
 import test_core_widgets as widgets
+import test_loop_approval as loop
 import test_refund_approval as refund
 
 from planexec_kit.course.workspace import course_notebooks
@@ -43,6 +44,7 @@ WIDGET_TESTS = {
     "02_plans_as_data": widgets.test_the_player_steps_goes_back_and_plays,
     "03_the_checklist": widgets.test_the_editor_answers_as_one_types,
     "09_permission_and_plan_mode": refund.test_the_button_approves_a_refund_and_it_is_paid_once,
+    "13_branches_and_loops": loop.approve_lesson_13s_preview,
 }
 assert set(WIDGET_TESTS) < {Path(path).stem for path in NOTEBOOKS}
 OUTSIDE_ITS_BOX = """async images => {

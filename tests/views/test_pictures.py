@@ -205,7 +205,8 @@ def test_graphviz_prints_nothing(capfd):
 
 def test_a_replan_that_lists_finished_steps_round_a_mended_one_shows_each_once(tools):
     plan = 'first = count("mug")\nsecond = count({})\nthird = count("mug")'.format
-    model = ScriptedModel({"Write the report": "Counted.", "FAILED": plan('"mug"')}, plan("[1][1]"))
+    rules = {"Write the report": "Counted.", "FAILED": plan('"mug"')}
+    model = ScriptedModel(rules, plan("[1][1]").replace('"', "'"))
     text = draw_replan(Run("Count.", tools, model).go(plan_and_execute)).text
-    assert text.count('first = count("mug")') == 1
+    assert text.count("first = count(") == 1
     assert "[added] second" in text

@@ -349,7 +349,10 @@ def test_an_untick_stays_with_its_write_and_no_other_button_passes_it_by():
     find(widget, ipywidgets.Checkbox)[3].value = False
     assert [button(widget, each).disabled for each in ("Approve", "Reject")] == [True, False]
     del ledger.invoices[0]
+    old = button(widget, "Approve 4 of 5 writes")
     button(widget, "Look ahead again").click()
+    old.click()
+    assert ledger.reminded == []
     button(widget, "Approve 3 of 4 writes").click()
     assert ledger.reminded == ["INV-2", "INV-2", "INV-4"]
 

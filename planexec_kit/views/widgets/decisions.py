@@ -213,9 +213,13 @@ class DecisionPanel(Panel):
             said = Screen()  # the question itself shows that one
             said.show(summary(preview).html if preview.warnings else "")
             return [said]
-        approve_all = button(
-            "", lambda: self.decide(question.key, APPROVE_ALL, skip=self.unticked), "primary"
-        )
+        shown = self.shown_preview
+
+        def approve_those_shown() -> None:
+            if self.shown_preview is shown:  # or else the click was on a list that has gone
+                self.decide(question.key, APPROVE_ALL, skip=self.unticked)
+
+        approve_all = button("", approve_those_shown, "primary")
 
         def relabel(_: object = None) -> None:
             ticked, total = len(preview.writes) - len(self.unticked), len(preview.writes)
