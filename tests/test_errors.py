@@ -15,7 +15,7 @@ def test_a_notebook_shows_the_learners_line_and_the_message_alone():
     done = subprocess.run([sys.executable, "-c", CELL], capture_output=True, text=True, check=True)
     where, message = done.stdout.splitlines()
     assert where == 'At: plan = parse_plan("a = f(")'
-    assert "Error: Line 1 (`a = f(`): this is not a complete call." in message
+    assert "Error: Line 1, `a = f(`: a bracket is never closed." in message
 
 
 def test_a_slip_in_a_scripted_model_is_named():

@@ -243,7 +243,8 @@ class Rehearsal:
     def written(self) -> dict[str, Any]:
         """Every name that the plan sets, wherever it does."""
         nodes = (node for line in self.plan.tree for node in ast.walk(line))
-        return {n.id: Any for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
+        given = {n.id for n in nodes if isinstance(n, ast.Name) and type(n.ctx) is ast.Store}
+        return {n: Any for line in self.plan.tree for n in names_changed(line) if n in given}
 
     def missing(self, name: str) -> Any:
         if name in self.plan.functions or name in CONSTANTS:

@@ -284,6 +284,8 @@ def parse(code: str) -> list[ast.stmt]:
         advice = "this is not valid Python. Put text in straight quotes, and other words after a #."
         if isinstance(error, IndentationError) or error.msg == "expected ':'":
             advice = "end a line such as an if or a for with a colon, and indent what is inside it."
+        if error.msg.endswith("was never closed"):
+            advice = "a bracket is never closed."
         faults = {(error.lineno or 1, advice)}
     except (ValueError, RecursionError, MemoryError):
         raise PlanError("The plan is nested too deeply, or holds a broken character.") from None

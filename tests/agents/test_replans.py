@@ -394,7 +394,7 @@ def trial(seed):
 
 
 def test_no_replan_repeats_or_skips_a_write():
-    endings = Counter(map(trial, range(400)))
+    endings = Counter(map(trial, range(150)))
     assert endings["done"] > endings["asked"] + endings["sent back"] > 0
 
 

@@ -24,7 +24,6 @@ from planexec_kit.course.site import build, compile_once
 from planexec_kit.course.site.downloads import pins
 from planexec_kit.course.site.in_kernel import FOLDER, GONE, Mirror
 from planexec_kit.errors import KitError, UsageError
-from planexec_kit.runtime import browser
 from planexec_kit.scenarios import payday
 from planexec_kit.views import timeline
 from planexec_kit.views.timing import Bar, shared_out
@@ -190,7 +189,8 @@ def test_a_pretend_kill_leaves_what_a_real_one_does(tmp_path, name):
 @pytest.mark.parametrize(("seconds", "status"), [(0.5, "done"), (2, "paused")])
 def test_with_no_threads_a_late_write_is_in_doubt(monkeypatch, seconds, status):
     clock = [0.0]
-    monkeypatch.setattr(browser, "IN_BROWSER", True)
+    for module in ("tools", "ahead"):
+        monkeypatch.setattr(f"planexec_kit.runtime.{module}.IN_BROWSER", True)
     monkeypatch.setattr("time.perf_counter", lambda: clock[0])
     monkeypatch.setattr("threading.Thread", pytest.fail)
 

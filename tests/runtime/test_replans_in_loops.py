@@ -81,7 +81,7 @@ def test_a_replan_after_round_17_does_not_redo_the_first_16(replan, workers):
 def test_a_replan_that_words_the_reminder_anew_asks_before_a_second_one():
     billing = Billing(bouncing=["c17"])
     run = billing.run(model(replan=SKIP_17.replace("You owe", "Please pay"))).go(plan_and_execute)
-    assert "an earlier plan ran remind(" in run.pending.question
+    assert "an earlier plan or turn ran remind(" in run.pending.question
     assert billing.reminded == customers(range(1, 17))
 
 

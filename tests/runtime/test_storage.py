@@ -32,7 +32,7 @@ def test_a_version_1_journal_opens_whole_and_resumes(path, till):
     run = Run.open(path, till.tools)
     every_kind = {name.removeprefix("on_") for name in vars(State) if name.startswith("on_")}
     assert len(run.events) == len(lines_of(FIXTURE))
-    assert {event["event"] for event in run.events} == every_kind - {"stop"}
+    assert {event["event"] for event in run.events} == every_kind - {"stop", "preview"}
     assert (run.status, run.pending.key) == ("paused", "approve:2/sent")
     assert run.context["order"] == Order("A-1", 40)
     assert [e["value"] for e in run.events if e.get("own")] == ["é" * 1_000] * 2
