@@ -199,12 +199,14 @@ class Rehearsal:
             held, self.step = self.call(step), outer
             return held
         match node:
-            case ast.Name(id=name, ctx=ast.Load()):
-                self.used.add(name)
-                held = self.types.get(name, UNSET)
-                return self.missing(name) if held is UNSET else held
-            case ast.Constant(value=value):
-                return Any if value is None else type(value)  # `best = None` is only a start
+            case ast.Name() if type(node.ctx) is ast.Load:
+                self.used.add(node.id)
+                held = self.types.get(node.id, UNSET)
+                return self.missing(node.id) if held is UNSET else held
+            case ast.Constant():
+                return (
+                    Any if node.value is None else type(node.value)
+                )  # `best = None` is only a start
             case ast.Name():
                 self.assign(node, Any)
             case ast.Call(ast.Attribute(owner, method)):

@@ -24,6 +24,8 @@ MAX_STEPS = 10_000
 BLOCKS = {ast.If: "if", ast.For: "for", ast.While: "while", ast.Try: "try"}
 COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 
+as_json = json.JSONEncoder(ensure_ascii=False).encode
+
 
 @dataclass(frozen=True)
 class Ref:
@@ -33,8 +35,10 @@ class Ref:
     path: tuple[str | int, ...] = ()
 
     def __repr__(self) -> str:
-        parts = (f".{key}" if is_name(key) else f"[{written(key)}]" for key in self.path)
-        return self.name + "".join(parts)
+        text = self.name
+        for key in self.path:
+            text += f".{key}" if is_name(key) else f"[{written(key)}]"
+        return text
 
 
 @dataclass(frozen=True)
@@ -76,7 +80,9 @@ class Step:
         waits = ", ".join(self.after)
         if self.tool is None:
             return f"...({waits})" if waits else "..."
-        parts = [*map(written, self.args), *(f"{n}={written(v)}" for n, v in self.kwargs.items())]
+        parts = list(map(written, self.args))
+        for name, value in self.kwargs.items():
+            parts.append(f"{name}={written(value)}")
         parts += [f"{AFTER}=[{waits}]"] if waits else []
         return f"{self.tool}({', '.join(parts)})"
 
@@ -314,9 +320,9 @@ def whole_line(line: Step | str) -> str:
 
 def written(value: Any) -> str:
     """A value as a plan writes it, the same on every version of Python."""
+    if value is None or type(value) in (Ref, Code, bool, int):
+        return repr(value)
     match value:
-        case Ref() | Code() | None | bool():
-            return repr(value)
         case list() | tuple():
             return f"[{', '.join(map(written, value))}]"
         case dict():
@@ -324,7 +330,7 @@ def written(value: Any) -> str:
     data = to_jsonable_python(value, fallback=repr) if type(value) is not str else value
     if isinstance(data, list | dict):
         return written(data)
-    quoted = json.dumps(data, ensure_ascii=False)
+    quoted = as_json(data)
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in quoted)
 
 

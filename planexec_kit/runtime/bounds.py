@@ -46,7 +46,8 @@ class Budget:
             raise TooMuch("The plan's own work goes", MAX_WORK, "operations")
 
     def keep(self, value: Any, in_place_of: Any = None) -> None:
-        self.spend(max(0, length_of(value) - length_of(in_place_of)) / 100)
+        if (growth := length_of(value) - length_of(in_place_of)) > 0:
+            self.spend(growth / 100)
 
     def apply(self, function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         """Call an operator, a function or a method, once its cost has been counted."""
@@ -96,8 +97,8 @@ class Budget:
 
         Returns whether it is all data, with no function or iterator that has work still to do.
         """
-        if type(value) in PLAIN:
-            self.spend(0.25)
+        if type(value) in PLAIN or type(value) is str:
+            self.spend(length_of(value) / 100 if type(value) is str else 0.25)
             return True
         level, is_data = [value], True
         for _ in range(MAX_NESTING):

@@ -1,5 +1,6 @@
 """The tool layer. Every agent's calls pass through here, so these rules are written once."""
 
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future
 from types import NoneType
@@ -216,7 +217,9 @@ class Call:
             }
             details |= {name: True for name, holds in marks.items() if holds}
         ending = {"writes": self.writes, "outcome": outcome, "seconds": seconds}
-        self.run.journal.append("result", **self.request, **ending, **details)
+        self.run.journal.add(
+            {"event": "result", "at": time.time()} | self.request | ending | details
+        )
 
     def value(self, result: Event) -> Any:
         return value_of(self.run, result, self.tool) if self.fresh is None else self.fresh

@@ -32,6 +32,7 @@ OPERATORS: dict[type, str] = {  # each is a function of the `operator` module
     ast.Gt: "gt", ast.GtE: "ge",
 }  # fmt: skip
 IN_PLACE = "i"  # as in `operator.iadd`, which is +=
+NOTHING_NEW = {ast.Name, ast.Attribute, ast.Subscript, ast.Constant}
 ISO = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 
 
@@ -75,9 +76,9 @@ class Interpreter:
 
     def do(self, line: ast.stmt, scope: Scope) -> None:
         match line:
-            case ast.Assign(targets, value):
-                result = self.work_out(value, scope)
-                for target in targets:
+            case ast.Assign():
+                result = self.work_out(line.value, scope)
+                for target in line.targets:
                     self.last = self.assign(target, result, scope)
             case ast.AnnAssign(target, _, ast.expr() as value):
                 self.last = self.assign(target, self.work_out(value, scope), scope)
@@ -116,11 +117,12 @@ class Interpreter:
                 scope.names |= deepcopy(self.budget.weighed(imported([line])))
 
     def assign(self, target: ast.expr, value: Any, scope: Scope) -> Any:
-        value = value if isinstance(target, ast.Name) else known(value)
+        if isinstance(target, ast.Name):  # only a name can hold an `Unknown`
+            self.budget.keep(value, in_place_of=scope.names.get(target.id))
+            scope.names[target.id] = value
+            return value
+        value = known(value)
         match target:
-            case ast.Name(name):
-                self.budget.keep(value, in_place_of=scope.names.get(name))
-                scope.names[name] = value
             case ast.Subscript():
                 owner, key = self.owner_and_key(target, scope)
                 self.budget.keep(value)
@@ -209,10 +211,10 @@ class Interpreter:
         if step := self.plan.step_at.get(node):
             return self.take_step(step, node, scope)
         match node:
-            case ast.Name(name):
-                return look_up(name, scope)
-            case ast.Constant(constant):
-                return constant
+            case ast.Name():
+                return look_up(node.id, scope)
+            case ast.Constant():
+                return node.value
             case ast.Attribute(owner, name):
                 return member(self.value(owner, scope), name)
             case ast.Subscript():
@@ -328,7 +330,8 @@ class Interpreter:
             raise Finished
 
     def arguments(self, node: ast.Call, scope: Scope) -> tuple[list[Any], Context]:
-        args, kwargs = self.elements(node.args, scope), Context()
+        args = self.elements(node.args, scope)
+        kwargs: Context = {}
         for word in node.keywords:
             value = self.value(word.value, scope)
             kwargs |= {word.arg: value} if word.arg else self.budget.weighed(value)
@@ -350,7 +353,7 @@ class Interpreter:
     def element(self, node: ast.expr, scope: Scope) -> Any:
         """A value that something else may keep, so one that is new counts by its size."""
         value = self.value(node, scope)
-        if not isinstance(node, ast.Name | ast.Attribute | ast.Subscript):
+        if type(node) not in NOTHING_NEW:
             self.budget.keep(value)
         return value
 

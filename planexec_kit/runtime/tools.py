@@ -211,8 +211,9 @@ class Job:
             # Copies, or a tool that changed its input would make a live run differ from its replay.
             copies = {n: v if type(v) in ATOMS else deepcopy(v) for n, v in self.arguments.items()}
             value = self.function(**copies)
-            value = awaited(value, self.timeout) if isinstance(value, Awaitable) else value
-            value = list(value) if isinstance(value, Iterator) else value  # its work is the call's
+            if type(value) not in ATOMS:  # what is awaited or gone through is the call's work too
+                value = awaited(value, self.timeout) if isinstance(value, Awaitable) else value
+                value = list(value) if isinstance(value, Iterator) else value
         except (MissingFact, ToolError) as error:
             outcome, value = "error" if isinstance(error, ToolError) else "question", str(error)
         except Exception as error:

@@ -23,6 +23,7 @@ from pydantic_core import to_json, to_jsonable_python
 
 from planexec_kit.plans.annotations import fields_of, record_fields, type_name
 from planexec_kit.plans.language import SortedSet
+from planexec_kit.plans.plan import as_json
 from planexec_kit.plans.signature import Signature, foreign_name
 
 ANYTHING: TypeAdapter[Any] = TypeAdapter(Any)
@@ -35,7 +36,6 @@ SHORTEST_KEY = 12  # a shorter one is a placeholder such as "anything": a word t
 
 given_keys: list[str] = []
 canonical = json.JSONEncoder(sort_keys=True, ensure_ascii=False).encode
-as_json = json.JSONEncoder(ensure_ascii=False).encode
 
 
 class Stored(NamedTuple):

@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from planexec_kit.plans.plan import as_json
 from planexec_kit.runtime.events import State
 from planexec_kit.runtime.preview import Later, Preview, Write
-from planexec_kit.runtime.values import as_json
 from planexec_kit.views import markup
 from planexec_kit.views.tables import MOST_ROWS
 from planexec_kit.views.text import one_line, plural, prose, visible

@@ -30,6 +30,8 @@ SETTINGS = {
 KERNEL = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel"
 
 # An exception in a widget's callback reaches no cell, so listen to the kernel's own messages.
+# JupyterLab asks a new kernel for its widgets over a comm of its own, whose id has dashes. Until
+# ipywidgets is imported the kernel complains of that, and on a busy machine it does so late.
 WATCH_KERNEL = f"""() => {{
   const watch = window.watch = {{errors: [], busy: new Set(), last: 0}};
   {KERNEL}.anyMessage.connect((_, {{msg, direction}}) => {{
@@ -40,7 +42,9 @@ WATCH_KERNEL = f"""() => {{
     if (kind === 'status' && msg.content.execution_state === 'idle')
       watch.busy.delete(msg.parent_header.msg_id);
     if (kind === 'error') watch.errors.push(`${{msg.content.ename}}: ${{msg.content.evalue}}`);
-    if (kind === 'stream' && msg.content.name === 'stderr') watch.errors.push(msg.content.text);
+    const isLoud = kind === 'stream' && msg.content.name === 'stderr';
+    if (isLoud && !/^No such comm(: \\w+-| target registered)/.test(msg.content.text))
+      watch.errors.push(msg.content.text);
   }});
 }}"""
 RUN_ALL = """() => {

@@ -35,11 +35,11 @@ async def slow(number: int) -> int:
     await asyncio.sleep(0.01)
     return number + 1
 
-@tool(timeout=0.05)
+@tool(timeout=0.05, writes=False)
 async def endless() -> None:
     await asyncio.sleep(600)
 
-@tool
+@tool(writes=False)
 async def broken() -> None:
     raise LookupError("No such number.")
 
