@@ -17,7 +17,6 @@ from planexec_kit.errors import PlanError
 from planexec_kit.plans.plan import Context, Plan
 from planexec_kit.runtime.calls import Call
 from planexec_kit.runtime.events import identity
-from planexec_kit.runtime.interpreter import Unknown
 from planexec_kit.runtime.model import Message, ToolCall, conversation, exchange
 from planexec_kit.runtime.run import Run
 from planexec_kit.runtime.signals import Blocked, GoalChanged, NoProgress
@@ -122,14 +121,10 @@ class ReactLoop:
             outcome = f"FAILED: {block.errors[step.id]}"
             self.evidence.append(f"{step.call} {outcome}")
         else:
-            is_unknown = type(result) is Unknown  # a person skipped it, or only said "done"
-            said = self.run.state.records[f"{key}/{step.id}"].get("error", "null")
-            outcome = said if is_unknown else self.run.show(step.id, result)
+            record = self.run.state.records[f"{key}/{step.id}"]
+            outcome = record.get("error") or self.run.show(step.id, result)  # a skip has an error
             self.evidence.append(f"{step.id} = {step.call} -> {outcome}")
-            if (
-                self.run.state.records[f"{key}/{step.id}"]["writes"]
-                and step.call not in self.succeeded
-            ):
+            if record["writes"] and step.call not in self.succeeded:
                 self.seen.clear()  # the world has moved on, so looking again is no loop
             self.succeeded.add(step.call)
         return step.call, outcome

@@ -265,9 +265,9 @@ def call_alone(run: "Run", key: str, step: Step, names: Mapping[str, Any], own: 
     walk = Interpreter(plan, lambda _, __, args, kwargs: Call(run, key, step, args, kwargs, own))
     try:
         call = walk.value(plan.steps[0].node, Scope(dict(names)))
-    except Ended:
-        raise
     except (Exception, TooMuch) as error:  # in working out an argument
+        if isinstance(error, Ended) and not isinstance(error, Blocked):
+            raise
         call = Call(run, key, step, [], {}, own)
         call.request["args"], call.fault = None, described(error) if call.tool else call.fault
     call.plan = plan

@@ -32,6 +32,7 @@ from planexec_kit.runtime.events import (
     results,
     standing,
 )
+from planexec_kit.runtime.interpreter import Unknown
 from planexec_kit.runtime.journal import Journal, Listener
 from planexec_kit.runtime.model import ROLES, Message, Model, Reply, as_sent, call_model, overflowed
 from planexec_kit.runtime.preview import Preview, foresee, require_tools
@@ -170,6 +171,7 @@ class Run:
         self._may_work = True
         self.writes_so_far = Writes(self.state.written)
         self._last_request: tuple[str | None, list[Message], object] = None, [], None
+        self._unknown: dict[str, Unknown] = {}  # by step: what `call` gave None for
         self._cuts: dict[str, str] = {}  # a result as it was cut -> what the user is told
 
     def _end(self, answer: Any, ended: Ended | None) -> None:
@@ -315,9 +317,17 @@ class Run:
     def call(
         self, key: str, step: Step, context: Mapping[str, Any], own: Tool | None = None
     ) -> Any:
-        """Call a step's tool, under a key such as "1/refund". Raises `Blocked` if it fails."""
+        """Call a step's tool, under a key such as "1/refund". Raises `Blocked` if it fails.
+
+        A write that a person skipped, or only said was "done", gives None. No tool is handed that.
+        """
         self.under_goal(key)
-        return call_alone(self, key, step, context, own)
+        unknown = {name: gap for name, gap in self._unknown.items() if context.get(name, 0) is None}
+        value = call_alone(self, key, step, {**context, **unknown}, own)
+        self._unknown.pop(step.id, None)
+        if type(value) is Unknown:
+            self._unknown[step.id], value = value, None
+        return value
 
     def consult(self, key: str, question: str, kind: str = "fact") -> Any:
         """Ask a person. Until they answer, the run is paused."""
@@ -402,6 +412,8 @@ class Run:
     @contextmanager
     def read_only(self) -> Iterator[None]:
         """Plan mode: inside this block the tool layer refuses every write."""
+        if not self._at_work:
+            raise UsageError('read_only() is for use inside an agent. Give the Run writes="deny".')
         before, self.reads_only = self.reads_only, True
         try:
             yield
@@ -491,7 +503,7 @@ def call_to_store(agent: Agent, args: tuple[Any, ...], options: Context) -> Even
     def packed(value: Any) -> Any:
         if isinstance(value, Plan):
             return {"plan": str(value), "tools": value.tools}
-        if value in KIT_AGENTS.values():
+        if callable(value) and value in KIT_AGENTS.values():
             return {"agent": value.__name__}
         if isinstance(value, list | tuple) and all(isinstance(item, str) for item in value):
             return list(value)

@@ -122,3 +122,12 @@ def test_an_odd_attempt_is_neither_made_nor_believed(attempt):
     till = Till()
     run = till.run(roles=roles(moves=[FIND, f"{attempt}\nAnswer: made up", "Answer: 40"])).go(react)
     assert (run.answer, len(outcomes(run))) == ("40", 1)
+
+
+def test_a_move_that_needs_a_skipped_writes_result_goes_back_to_the_model():
+    till = Till()
+    moves = ['Action: paid = charge("A-1", 40)', "Action: seen = stock(paid)", "Answer: Not paid."]
+    run = till.run(roles=roles(moves=moves), writes="ask").go(react)
+    run.decide(run.pending.key, "skip").go()
+    assert (run.status, run.answer, till.lines) == ("done", "Not paid.", [])
+    assert "A person skipped this call to charge" in str(history.requests(run.events)["turn3"][-1])

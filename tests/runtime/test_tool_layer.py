@@ -11,7 +11,17 @@ import pytest
 from pydantic import SecretStr
 from till import AGENTS, ANSWER, CHARGE, PLAN, Till, kinds, outcomes, roles, start
 
-from planexec_kit import Run, Step, ToolError, execute, parse_plan, plan_and_execute, react, tool
+from planexec_kit import (
+    Ref,
+    Run,
+    Step,
+    ToolError,
+    execute,
+    parse_plan,
+    plan_and_execute,
+    react,
+    tool,
+)
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime import questions
@@ -447,3 +457,38 @@ def test_a_write_of_another_agent_in_the_same_journal_makes_the_next_a_question(
     till = Till()
     run = till.run(roles=roles(moves=[CHARGE, ANSWER])).go(execute, parse_plan(PLAN)).go(react)
     assert ("may have been made already" in run.pending.question, till.count("charge")) == (True, 1)
+
+
+def test_an_own_agent_gets_none_for_a_skipped_write_and_no_tool_is_given_that():
+    notes, seen = [], []
+
+    @tool(writes=True)
+    def note(text: str | None) -> str:
+        notes.append(text)
+        return "noted"
+
+    def agent(run, goes_on):
+        seen.append(first := run.call("1/first", Step("first", "note", ["a"]), {}))
+        if goes_on:
+            run.call("1/second", Step("second", "note", [Ref("first")]), {"first": first})
+        return first
+
+    for goes_on, status in [(False, "done"), (True, "failed")]:
+        run = Run("Note", [note]).go(agent, goes_on)
+        run.decide(run.pending.key, "skip").go()
+        assert (run.status, run.answer, seen[-1], notes) == (status, None, None, [])
+    assert "A person skipped this call to note" in run.reason
+
+
+def test_an_own_agent_may_be_given_a_table():
+    table = pytest.importorskip("pandas").DataFrame({"price": [3, 4]})
+    assert Run("Count", []).go(lambda run, rows: len(rows), rows=table).answer == 2
+
+
+def test_read_only_around_go_is_refused_since_it_would_stop_no_write():
+    till = Till()
+    run = till.run(writes="ask").go(execute, parse_plan('charge("A-1", 40)'))
+    run.decide(run.pending.key, "approve")
+    with pytest.raises(UsageError, match='writes="deny"'), run.read_only():
+        run.go()
+    assert till.lines == []
