@@ -7,7 +7,7 @@ from itertools import count
 from typing import TYPE_CHECKING, Any
 
 from planexec_kit.errors import UsageError
-from planexec_kit.plans.plan import Plan, Step, expressions_of, inputs_of, names_changed
+from planexec_kit.plans.plan import Plan, Step, every, expressions_of, inputs_of, names_changed
 from planexec_kit.runtime import values
 from planexec_kit.runtime.events import APPROVE_ALL, APPROVE_REST, Event, Key
 from planexec_kit.runtime.signals import Paused
@@ -154,14 +154,23 @@ def sources(plan: Plan, step: Step, tool: Tool) -> dict[str, list[str]]:
     def of(*nodes: ast.AST) -> set[str]:
         return set().union(*(made_from.get(name, {name}) for name in plan.needs(*nodes)))
 
-    for line in plan.lines:
+    def follow(line: ast.stmt, but: Step | None = None) -> None:
         parts = expressions_of(line)
         steps = plan.steps_in(*parts)
-        made_from |= {each.id: {f"{each.id} = {each.call}"} for each in steps if each is not step}
-        if any(each is step for each in steps):
-            break
+        for each in (each for each in steps if each is not but):
+            of_other_arms = made_from.get(each.id, ()) if each.is_nested else ()
+            made_from[each.id] = {*of_other_arms, f"{each.id} = {each.call}"}
         for name in set().union(*map(names_changed, parts)) - {each.id for each in steps}:
             made_from[name] = made_from.get(name, set()) | of(*parts) - {name}
+
+    for line in plan.lines:
+        size, is_loop = None, isinstance(line, ast.For | ast.While)
+        while is_loop and size != (size := sum(map(len, made_from.values()))):
+            for inner in every([line]):  # a round may use what an earlier round has set
+                follow(inner)
+        follow(line, but=step)
+        if any(each is step for each in plan.steps_in(*expressions_of(line))):
+            break
     names = iter(tool.parameters)
     given = {getattr(node, "arg", None) or next(names): of(node) for node in inputs_of(step.node)}
     return {name: sorted(given[name]) for name in tool.parameters if given.get(name)}

@@ -10,6 +10,7 @@ from planexec_kit import (
     model_tool,
     parse_plan,
     plan_and_execute,
+    plan_mode,
     react,
     tool,
 )
@@ -288,6 +289,10 @@ THROUGH_A_MODEL = "order is from wanted = order_in({}) (a model's answer),\n    
             THROUGH_A_MODEL.format("text", "mails = inbox()"),
         ),
         ("for mail in mails:\n refund(mail, 'asked')", "order is from mails = inbox().\n"),
+        (  # It reaches the write two rounds later.
+            "a = b = 'A-1'\nfor mail in mails:\n refund(a, 'asked')\n a = b\n b = mail",
+            "order is from mails = inbox().\n",
+        ),
     ],
 )
 def test_an_approval_traces_each_argument_back(lines, said):
@@ -304,6 +309,28 @@ def test_an_approval_does_not_vouch_for_what_a_model_wrote_after_reading():
     asked = shown(decision_panel(run).questions)
     assert "order was written by the agent, which may have copied it from any result." in asked
     assert "why is from mails = inbox()." in asked
+
+
+def test_an_approval_names_the_call_of_each_arm():
+    plan = "if 1:\n text = notice()\nelse:\n text = inbox()\nrefund(str(text), 'asked')"
+    run = Run("Refund.", [inbox, notice, refund]).go(execute, parse_plan(plan))
+    assert run.pending.sources == {"order": ["text = inbox()", "text = notice()"]}
+
+
+def test_an_approval_does_not_vouch_for_a_plan_that_was_written_after_exploring():
+    roles = {
+        "executor": ScriptedModel({"Observation": "Answer: Read."}, "Action: mails = inbox()"),
+        "planner": ScriptedModel({}, "refund('A-9', 'asked')"),
+    }
+    run = Run("Refund.", [inbox, refund], roles=roles).go(plan_mode)
+    run.decide(run.pending.key, "approve").go()
+    assert "order is written in plan 1, whose planner may" in shown(decision_panel(run).questions)
+
+
+def test_an_approval_claims_nothing_if_its_journal_kept_no_sources():
+    run = Run("Refund.", [inbox, refund]).go(execute, parse_plan("refund(inbox()[0], 'asked')"))
+    del run.state.questions[run.pending.key]["about"]["sources"]  # as in a version 1 journal
+    assert "written in the plan" not in shown(decision_panel(run).questions)
 
 
 def test_an_approval_traces_a_value_from_before_a_replan():
