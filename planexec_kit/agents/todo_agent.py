@@ -20,32 +20,6 @@ def todo_agent(run: Run, *, prompts: Prompts = PROMPTS) -> str:
     return loop.through_goal_changes(loop.answer_or_partial, prompts.todo_goal_changed)
 
 
-@dataclass
-class TodoList:
-    """The tools only compute. `current` is set from their results, so a replay restores it."""
-
-    current: Todos = field(default_factory=lambda: Todos([], [], []))
-
-    @property
-    def tools(self) -> dict[str, Tool]:
-        @tool(writes=False)
-        def write_todos(
-            done: list[str] = [],  # noqa: B006 (never changed)
-            in_progress: list[str] | str = [],  # noqa: B006
-            pending: list[str] = [],  # noqa: B006
-        ) -> Todos:
-            """Replace your todo list."""
-            active = [in_progress] if isinstance(in_progress, str) else in_progress
-            return rewritten(self.current, done, active, pending)
-
-        @tool
-        def read_todos() -> Todos:
-            """Show your todo list."""
-            return self.current
-
-        return {"write_todos": write_todos, "read_todos": read_todos}
-
-
 def rewritten(old: Todos, done: list[str], in_progress: list[str], pending: list[str]) -> Todos:
     """The new list. A done item that is left out is kept; any other is pruned as stale."""
     status: dict[str, str] = {}
@@ -67,13 +41,34 @@ def rewritten(old: Todos, done: list[str], in_progress: list[str], pending: list
 
 @dataclass
 class TodoLoop(ReactLoop):
-    todos: TodoList = field(default_factory=TodoList)
+    """Its two tools only compute. `todos` is set from their results, so a replay restores it."""
+
+    todos: Todos = field(default_factory=lambda: Todos([], [], []))
+
+    @property
+    def tools(self) -> dict[str, Tool]:
+        @tool(writes=False)
+        def write_todos(
+            done: list[str] = [],  # noqa: B006 (never changed)
+            in_progress: list[str] | str = [],  # noqa: B006
+            pending: list[str] = [],  # noqa: B006
+        ) -> Todos:
+            """Replace your todo list."""
+            active = [in_progress] if isinstance(in_progress, str) else in_progress
+            return rewritten(self.todos, done, active, pending)
+
+        @tool
+        def read_todos() -> Todos:
+            """Show your todo list."""
+            return self.todos
+
+        return {"write_todos": write_todos, "read_todos": read_todos}
 
     def until_answer(self) -> str:
         """An early answer is sent back with the list, once for each state of the list."""
         reminded_of: list[Todos] = []
         while True:
-            answer, todos = super().until_answer(), self.todos.current
+            answer, todos = super().until_answer(), self.todos
             still_open = [*todos.in_progress, *todos.pending]
             if still_open and todos not in reminded_of:
                 reminded_of.append(todos)
@@ -88,18 +83,18 @@ class TodoLoop(ReactLoop):
             return answer
 
     def act(self, key: str, turn: Turn) -> tuple[str, str]:
-        step, before = turn.action, self.todos.current
+        step, before = turn.action, self.todos
         if step is None or step.tool not in ("write_todos", "read_todos"):
             return super().act(key, turn)
         if step.tool == "read_todos":
             return step.call, self.read_back(key)
         try:
-            self.todos.current = self.use(key, step)
+            self.todos = self.use(key, step)
         except Blocked as block:
             return step.call, f"FAILED: {block.errors[step.id]}"
-        if self.todos.current.done != before.done:
+        if self.todos.done != before.done:
             return step.call, self.read_back(key)
-        return step.call, f"Saved. {next_move(self.todos.current)}"
+        return step.call, f"Saved. {next_move(self.todos)}"
 
     def read_back(self, key: str) -> str:
         """Put the whole list at the end of the conversation, where the model attends best."""
@@ -107,7 +102,7 @@ class TodoLoop(ReactLoop):
         return f"Your list:\n{todos}\n{next_move(todos)}"
 
     def use(self, key: str, step: Step) -> Todos:
-        own = self.todos.tools[step.tool or ""]
+        own = self.tools[step.tool or ""]
         todos: Todos = self.run.call(f"{key}/{own.name}", step, self.context, own=own)
         return todos
 

@@ -1,28 +1,11 @@
-"""What a journal says was changed, and what there is to doubt."""
+"""What a journal says was changed."""
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 
-from planexec_kit.analysis.failure_check import Check, Finding, failure_check
 from planexec_kit.analysis.history import notes, writes_in_doubt
 from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.runtime.events import Events
-
-
-@dataclass(frozen=True)
-class Evidence:
-    goals: list[str]  # the first goal, then each change to it
-    checks: list[Check]  # always the same four, in the same order
-
-    @property
-    def findings(self) -> list[Finding]:
-        return [finding for check in self.checks for finding in check.findings]
-
-
-def evidence(events: Events) -> Evidence:
-    goals = [event["goal"] for event in events if event["event"] in ("run", "goal")]
-    return Evidence(goals, failure_check(events))
 
 
 def changes(events: Events) -> list[str]:

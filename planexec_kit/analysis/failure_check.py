@@ -6,7 +6,6 @@ A finding is a reason to look, not a proof, and no finding does not prove the an
 import ast
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit.analysis import history
@@ -17,38 +16,21 @@ from planexec_kit.runtime.events import Event, Events, Key, ending, identity, of
 LOOP = 3  # times that the same call must have the same outcome
 
 
-@dataclass(frozen=True)
-class Finding:
-    text: str
-
-    def __str__(self) -> str:
-        return self.text
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    findings: list[Finding]
-
-    @property
-    def passed(self) -> bool:
-        return not self.findings
-
-
-def failure_check(events: Events) -> list[Check]:
+def failure_check(events: Events) -> dict[str, list[str]]:
+    """What each of the four checks found."""
     found = {
         "invented step": invented_steps(events),
         "stale observation": stale_observations(events),
         "loop": loops(events),
         "conclusion with no evidence": [*made_up_figures(events), *unbacked_steps(events)],
     }
-    return [Check(name, list(map(Finding, dict.fromkeys(each)))) for name, each in found.items()]
+    return {name: list(dict.fromkeys(each)) for name, each in found.items()}
 
 
 def invented_steps(events: Events) -> Iterator[str]:
-    for draft in history.drafts(events):
-        unknown = {problem.step for problem in draft.problems if problem.kind == "unknown_tool"}
-        for step in draft.plan.steps:
+    for draft in history.notes(events, "draft"):
+        unknown = {each["step"] for each in draft["problems"] if each["kind"] == "unknown_tool"}
+        for step in plan_in(draft).steps:
             if step.id in unknown:
                 yield f"A draft plan used {step.tool}, which is not a tool."
     for call in tool_calls(events):

@@ -3,11 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
-from planexec_kit.plans.checklist import Problem
-from planexec_kit.plans.plan import Plan
-from planexec_kit.runtime.events import Event, Events, ending, of_kind, plan_in, results
-
-__all__ = ["of_kind", "results"]  # and what follows
+from planexec_kit.runtime.events import Event, Events, ending, of_kind
 
 
 def requests(events: Events) -> dict[str, list[dict[str, Any]]]:
@@ -42,37 +38,6 @@ def writes_in_doubt(events: Events) -> list[Event]:
         elif event["event"] == "question" and event["kind"] == "fact" and event["about"]:
             begun.pop(event["about"]["key"], None)  # the tool asked before it changed anything
     return list(begun.values())
-
-
-@dataclass(frozen=True)
-class PlanVersion:
-    """A plan that a run took up. A replan holds only its own lines."""
-
-    version: int
-    plan: Plan
-    reason: str
-
-
-def plans(events: Events) -> list[PlanVersion]:
-    return [
-        PlanVersion(note["version"], plan_in(note), note["reason"])
-        for note in notes(events, "plan")
-    ]
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A proposed plan and its problems. It is usable if it has none that stopped it."""
-
-    plan: Plan  # empty if the text could not be read as a plan
-    problems: list[Problem]
-
-
-def drafts(events: Events) -> list[Draft]:
-    return [
-        Draft(plan_in(note), [Problem(**problem) for problem in note["problems"]])
-        for note in notes(events, "draft")
-    ]
 
 
 @dataclass(frozen=True)

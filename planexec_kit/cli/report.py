@@ -26,7 +26,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def main(args: argparse.Namespace) -> int:
     from planexec_kit import Run, execute, parse_plan
-    from planexec_kit.analysis import history
+    from planexec_kit.runtime.events import results
     from planexec_kit.scenarios.weekly_report import GOAL, PLAN, Counts, report_tools
 
     tools = report_tools(
@@ -44,7 +44,7 @@ def main(args: argparse.Namespace) -> int:
         cause = run.reason.split("KitError: ", 1)[-1]  # Without the step.
         raise KitError(with_flags(cause))
     # As stored: `run.context` would build every ticket again.
-    context = {step: result["value"] for step, result in history.results(run.events).items()}
+    context = {step: result["value"] for step, result in results(run.events).items()}
     counts = Counts.model_validate(context["counts"])
     if args.json:
         result = {

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from planexec_kit.analysis import history
-from planexec_kit.analysis.evidence import evidence
-from planexec_kit.analysis.failure_check import Check
+from planexec_kit.analysis.failure_check import failure_check
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime.events import Event, Events, of_kind
 from planexec_kit.runtime.run import Run
@@ -35,17 +34,26 @@ def evidence_card(run: Run, expected: Expected = None, change: str | None = None
     if not isinstance(expected, str | Mapping | None):
         raise UsageError("expected must be a sentence, or a dict from step id to expected result.")
     moment = Moment.now(require_run(run, "evidence_card"))
-    results = of_kind(moment.events, "result")
+    results, checks = _outcomes(moment.events), failure_check(moment.events)
     parts = [
         labelled("1. Goal", _goal(moment.state.goals or [run.goal])),
         labelled("2. Plan" if moment.plans or moment.draft else "2. Trace", _plan(moment, results)),
         labelled("3. What changed after each action", _actions(results)),
-        labelled("4. Failure check", lines([*map(_check, evidence(moment.events).checks)])),
+        labelled("4. Failure check", lines([_check(*each) for each in checks.items()])),
         labelled("5. Evaluation", _evaluation(run, moment, expected, change)),
     ]
     ruled = (markup.div(part.html, f"border-top:{markup.RULE};padding-top:8px") for part in parts)
     html = markup.panel(markup.heading("Evidence card") + "".join(ruled))
     return View(html, f"Evidence card\n{lines(parts).text}")
+
+
+def _outcomes(events: Events) -> Events:
+    """Each call's result. A write in doubt may have none, and is shown all the same."""
+    doubted = {write["key"]: write for write in history.writes_in_doubt(events)}
+    unknown = {"outcome": "unverified", "error": "it started, and may or may not have happened."}
+    sure = [event for event in of_kind(events, "result") if event["key"] not in doubted]
+    unsure = [write | unknown for write in doubted.values()]
+    return sorted([*sure, *unsure], key=lambda event: event["at"]) if unsure else sure
 
 
 def _goal(goals: Sequence[str]) -> View:
@@ -109,11 +117,11 @@ def _effect(result: Event) -> str:
     return f"The world changed: {gained}" if result["writes"] else f"The context gained {gained}"
 
 
-def _check(check: Check) -> View:
-    name = check.name.capitalize()
-    if check.passed:
+def _check(name: str, findings: list[str]) -> View:
+    name = name.capitalize()
+    if not findings:
         return marked("yes", name, "none found")
-    found = [marked("advice", f"{name}: {one_line(f.text, 400)}", "found") for f in check.findings]
+    found = [marked("advice", f"{name}: {one_line(text, 400)}", "found") for text in findings]
     rest = len(found) - MOST_FINDINGS
     return lines([*found[:MOST_FINDINGS], aside(f"and {rest:,} more")] if rest > 0 else found)
 

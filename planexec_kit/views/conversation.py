@@ -4,7 +4,7 @@ import json
 
 from planexec_kit.analysis import history
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime.events import Event
+from planexec_kit.runtime.events import Event, of_kind
 from planexec_kit.runtime.model import Message
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
@@ -24,7 +24,7 @@ SOURCES = {
 
 def transcript(run: Run, key: str | None = None) -> View:
     """Every model call of a run, or the one under a key such as "planner/1"."""
-    calls = history.of_kind(require_run(run, "transcript").events, "model")
+    calls = of_kind(require_run(run, "transcript").events, "model")
     if key is None:
         exchanges = [_exchange(call, call["messages"], call["shared"]) for call in calls]
         nothing = "This run used no model." if run.status == "done" else "No model has replied."

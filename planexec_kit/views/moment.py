@@ -7,7 +7,7 @@ from typing import Any
 
 from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.runtime.events import Event, Events, State, plan_in
+from planexec_kit.runtime.events import Event, Events, State, plan_in, results
 from planexec_kit.runtime.run import Run
 from planexec_kit.views.diagram import Arrow, Box, Diagram, Note, plan_diagram
 from planexec_kit.views.lines import Line, every, lines_of
@@ -33,7 +33,7 @@ class Moment:
 
     @property
     def context(self) -> dict[str, Any]:
-        return {step: self.state.stored(e)[0] for step, e in history.results(self.events).items()}
+        return {step: self.state.stored(e)[0] for step, e in results(self.events).items()}
 
     @property
     def answer(self) -> Any:

@@ -2,8 +2,8 @@
 
 from collections import deque
 
-from planexec_kit.analysis import history
 from planexec_kit.analysis.metrics import measure
+from planexec_kit.runtime.events import of_kind, results
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.card import Expected, evidence_card
@@ -64,7 +64,7 @@ def costs(run: Run) -> str:
     used = measure(run.events)
     counts = [plural(used.tool_calls, "tool call"), plural(used.model_calls, "model call")]
     counts += [plural(used.tokens, "token")] if used.tokens else []
-    sources = dict.fromkeys(call["source"] for call in history.of_kind(run.events, "model"))
+    sources = dict.fromkeys(call["source"] for call in of_kind(run.events, "model"))
     spoke = "".join(f" Model {SOURCES.get(source, source)}." for source in sources)
     return f"{', '.join([*counts, plural(used.replans, 'replan')])}.{spoke}"
 
@@ -77,7 +77,7 @@ def _steps(run: Run) -> str:
     for number, entry in enumerate(tell(events), 1):
         event, context = events[entry.position], ""
         if event["event"] == "result":
-            for step in history.results([event]).keys() - known:
+            for step in results([event]).keys() - known:
                 known.add(step)
                 newest.append(one_line(step, 40))
             earlier = [f"{len(known) - len(newest):,} earlier"] if len(known) > len(newest) else []

@@ -7,7 +7,7 @@ from itertools import pairwise
 from planexec_kit.agents.turns import LABEL
 from planexec_kit.analysis import history
 from planexec_kit.plans.checklist import Problem
-from planexec_kit.runtime.events import Event, Events, Key, ending, plan_in
+from planexec_kit.runtime.events import Event, Events, Key, ending, of_kind, plan_in
 from planexec_kit.runtime.model import REMINDER
 from planexec_kit.runtime.preview import Preview
 from planexec_kit.runtime.run import Run
@@ -71,7 +71,7 @@ def trace(run: Run, *, limit: int | None = MOST_ROWS, narrow: bool = False) -> V
 
 
 def tell(events: Events, folded: bool = True) -> list[Entry]:
-    results = {event["key"]: event for event in history.of_kind(events, "result")}
+    results = {event["key"]: event for event in of_kind(events, "result")}
     entries, end = [], ending(events)
     counts = fold(events) if folded else dict.fromkeys(range(len(events)), 1)
     turns = _Turns(events)
@@ -104,8 +104,8 @@ class _Turns:
     """What a ReAct loop made of each reply. No event says so, but the next ones show it."""
 
     def __init__(self, events: Events) -> None:
-        replies = (e for e in history.of_kind(events, "model") if e["role"] == "executor")
-        self.replies = {reply["key"]: reply for reply in replies if TURN.fullmatch(reply["key"])}
+        replies = (e for e in of_kind(events, "model") if e["role"] == "executor")
+        self.replies = {_turn(reply): reply for reply in replies if TURN.fullmatch(_turn(reply))}
         calls = (event.get("about") or event for event in events)  # a question is about its call
         self.acted = {Key.parse(call["key"]).scope for call in calls if call.get("tool")}
 
@@ -113,28 +113,33 @@ class _Turns:
         """What the next request said was wrong with a reply that led to no call."""
         loop, number = TURN.findall(reply["key"])[0]
         following = self.replies.get(f"{loop}{int(number) + 1}")
-        sent = following["messages"][-1:] if following and reply["key"] not in self.acted else []
+        sent = following["messages"][-1:] if following and _turn(reply) not in self.acted else []
         told = "".join(str(message["content"]) for message in sent).removeprefix("Observation: ")
         fault = told.removeprefix("FAILED: ").partition(REMINDER)[0]
         return fault if told.startswith("FAILED: ") else ""
 
     def came_to_nothing(self, event: Event) -> bool:
-        if self.replies.get(event.get("key", "")) is not event or event["key"] in self.acted:
+        if self.replies.get(_turn(event)) is not event or _turn(event) in self.acted:
             return False
         labels = map(str.lower, LABEL.findall(event["text"]))
         return bool(self.feedback(event)) or "answer" not in labels
 
     def remark(self, event: Event) -> Told:
-        if self.replies.get(event.get("key", "")) is not event:
+        if self.replies.get(_turn(event)) is not event:
             return None
         if fault := self.feedback(event):
             return "checks", "Refuse the reply, and tell the model why", "problem", prose(fault)
         _, *parts = LABEL.split(event["text"])  # a label, then its words
         actions = [words for label, words in pairwise(parts) if label.lower() == "action"]
         ignored = prose("\n".join(each.strip() for each in actions[1:] if "(" in each))
-        if ignored and event["key"] in self.acted and not event.get("tool_calls"):
+        if ignored and _turn(event) in self.acted and not event.get("tool_calls"):
             return "agent", "Takes only the first action", "advice", f"Ignored:\n{ignored}"
         return None
+
+
+def _turn(event: Event) -> str:
+    """Its key, without the "@goal2" that follows a change of goal."""
+    return str(event.get("key", "")).partition("@")[0]
 
 
 def _result(event: Event, original: Event) -> Told:
@@ -200,7 +205,7 @@ def _plan(note: Event, events: Events) -> Told:
 
 def _refusal(draft: Event, events: Events) -> Told:
     """A problem was sent back only if the next request holds it."""
-    later = history.of_kind(events[events.index(draft) :], "model")
+    later = of_kind(events[events.index(draft) :], "model")
     request = history.requests(events)[later[0]["key"]] if later else []
     told = "".join(str(message["content"]) for message in request[-1:])
     found = [str(Problem(**problem)) for problem in draft["problems"]]

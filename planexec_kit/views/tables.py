@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
 from itertools import zip_longest
 from numbers import Real
 from typing import Any
@@ -10,6 +11,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from planexec_kit.errors import UsageError
+from planexec_kit.plans.signature import foreign_name
+from planexec_kit.runtime.values import plain
 from planexec_kit.tickets.labels import short_labels
 from planexec_kit.views import markup
 from planexec_kit.views.marks import BLUE
@@ -34,6 +37,7 @@ def table(
     """Rows that are dicts, dataclasses, pydantic models or lists. A mapping gives a row a key."""
     if isinstance(rows, str) or not isinstance(rows, Iterable):
         raise UsageError(f"table takes a list of rows or a dict, not a {type(rows).__name__}.")
+    rows = plain(rows) if foreign_name(type(rows)) else rows  # such as a DataFrame
     every = list(rows.items() if isinstance(rows, Mapping) else rows)
     if not every:
         return titled(title, View(markup.aside("No rows."), "No rows."))
@@ -104,7 +108,7 @@ def _aligned(cells: list[list[View]]) -> str:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return isinstance(value, Real | Decimal) and not isinstance(value, bool)
 
 
 def _cell(value: Any) -> View:
@@ -124,7 +128,7 @@ def _cell(value: Any) -> View:
 
 
 def _figure(number: Any) -> str:
-    if not isinstance(number, int):
+    if not isinstance(number, int | Decimal):
         number = float(f"{float(number):.3g}") if abs(number) < 1 else round(float(number), 2)
     return f"{number:,}" if abs(number) >= 10_000 else str(number)  # a year has no comma
 
@@ -150,7 +154,7 @@ def bar_chart(
     shown = {label: value for label, value in counts.items() if label in largest}
     labels = short_labels([one_line(str(label), LONGEST_CELL) for label in shown])
     bars = [
-        (label, _figure(value), value / top)
+        (label, _figure(value), float(value) / float(top))
         for label, value in zip(labels, shown.values(), strict=True)
     ]
     text = _aligned(

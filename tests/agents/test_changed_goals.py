@@ -29,7 +29,7 @@ def test_while_paused_it_voids_the_approval_and_forces_a_replan(path):
     run = till.run(path, "ask", roles=MODELS).go(plan_and_execute, replan="never", max_replans=0)
     run.decide("approve:1/paid", "approve").change_goal(STOCK).change_goal(STOCK).go()
     assert (run.status, till.log) == ("done", ["find A-1", "stock A-1"])
-    assert STOCK in history.plans(run.events)[1].reason
+    assert STOCK in history.notes(run.events, "plan")[1]["reason"]
     assert kinds(run).count("goal") == 1
     assert_replays(run, path, till.tools)
 
@@ -61,7 +61,7 @@ def test_after_done_twice_and_back_to_the_first_goal(path):
     assert_replays(run, path, till.tools)
     assert till.log[:5] == ["find A-1", "charge A-1 40", "post A-1", "stock A-1", "stock A-2"]
     assert till.log[5:] == ["find A-1"]  # a new goal reads afresh
-    assert len(history.plans(run.events)) == 4
+    assert len(history.notes(run.events, "plan")) == 4
 
 
 def test_of_two_changes_in_a_row_only_the_last_is_planned_for(path):

@@ -1,6 +1,7 @@
 """A result is seen whole, or the cut is plain to model and user. Every model here is scripted."""
 
 import pytest
+from till import findings
 
 from planexec_kit import (
     Limits,
@@ -14,7 +15,6 @@ from planexec_kit import (
     tool,
     with_review,
 )
-from planexec_kit.analysis.evidence import evidence
 from planexec_kit.analysis.history import requests
 from planexec_kit.models import ScriptedModel
 
@@ -64,7 +64,7 @@ def test_a_document_and_forty_invoices_are_seen_whole(agent):
     run = Run("Look", [read, invoices], calling("read()", "invoices()")).go(agent)
     assert DOCUMENT in last_request(run)
     assert '"customer 40"' in last_request(run)
-    assert (run.reason, evidence(run.events).findings) == ("The work is finished.", [])
+    assert (run.reason, findings(run)) == ("The work is finished.", [])
 
 
 @pytest.mark.parametrize("agent", AGENTS)
@@ -72,8 +72,8 @@ def test_a_cut_is_told_to_the_model_the_run_and_the_card(agent):
     run = Run("Look", [invoices], calling("invoices()"), limits=Limits(result_chars=400)).go(agent)
     assert '"customer 8"' not in last_request(run)
     assert "a list of 40 items with the fields id, customer, days_late" in last_request(run)
-    [finding] = evidence(run.events).findings
-    for told in (run.reason, str(finding), run._repr_mimebundle_()["text/html"]):
+    [finding] = findings(run)
+    for told in (run.reason, finding, run._repr_mimebundle_()["text/html"]):
         assert "only the first 7 of the 40 items" in told
 
 

@@ -7,6 +7,7 @@ from planexec_kit import Reply, Run, execute, hybrid, parse_plan, plan_and_execu
 from planexec_kit.analysis import history
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.events import of_kind
 
 
 def planned(first, cues=None, planner=None, **options):
@@ -16,7 +17,7 @@ def planned(first, cues=None, planner=None, **options):
 
 
 def asked(run, role="planner"):
-    return sum(event["role"] == role for event in history.of_kind(run.events, "model"))
+    return sum(event["role"] == role for event in of_kind(run.events, "model"))
 
 
 def last_told(run, key):
@@ -71,12 +72,12 @@ def test_replan_never():
 def test_replan_on_block_charges_once_and_records_why():
     run, till = planned(BLOCKED_PLAN, REPLAN)
     assert (run.status, till.count("charge"), outcomes(run)["2/again"]) == ("done", 1, "reused")
-    assert "No courier today." in history.plans(run.events)[1].reason
+    assert "No courier today." in history.notes(run.events, "plan")[1]["reason"]
 
 
 def test_replan_every_step_spends_no_budget_on_an_unchanged_plan():
     run, till = planned(PLAN, replan="every_step", max_replans=1)
-    assert (run.status, asked(run), len(history.plans(run.events))) == ("done", 4, 1)
+    assert (run.status, asked(run), len(history.notes(run.events, "plan"))) == ("done", 4, 1)
     assert len(till.log) == 3
 
 
@@ -115,10 +116,10 @@ def test_a_replanner_that_talks_nonsense_stops_within_the_budget(nonsense):
 def test_a_revised_step_with_a_missing_field_is_named_and_the_old_plan_kept():
     revised = '{"steps": [{"id": "sent", "tool": "post", "args": {}}]}'
     run, _ = planned(None, planner=first_then(BLOCKED_PLAN, revised))
-    problem = str(history.drafts(run.events)[1].problems[0])
+    problem = history.notes(run.events, "draft")[1]["problems"][0]["message"]
     assert '"sent"' in problem
     assert "order_id" in problem
-    assert [version.plan for version in history.plans(run.events)] == [parse_plan(BLOCKED_PLAN)]
+    assert [note["text"] for note in history.notes(run.events, "plan")] == [BLOCKED_PLAN]
 
 
 def test_problems_are_sent_back_and_the_repaired_plan_runs():

@@ -8,6 +8,7 @@ from till import (
     REPORT,
     TODO_MOVES,
     Till,
+    findings,
     outcomes,
     roles,
     todos,
@@ -16,7 +17,6 @@ from till import (
 from planexec_kit import Run, todo_agent
 from planexec_kit.agents.todo_agent import rewritten
 from planexec_kit.analysis import history
-from planexec_kit.analysis.evidence import evidence
 from planexec_kit.analysis.history import Todos
 from planexec_kit.analysis.metrics import measure
 from planexec_kit.scenarios.refactor import Bugs
@@ -36,7 +36,7 @@ def test_the_list_is_read_back_after_each_item_and_survives_a_restart(tmp_path):
     assert "[x] Pay\n[>] Send" in told(run, 4)
     assert outcomes(run)["turn3/read_todos"] == "ok"
     assert history.todos(Run.open(tmp_path / "run.jsonl").events) == Todos(["Pay", "Send"], [], [])
-    assert evidence(run.events).findings == []
+    assert findings(run) == []
     assert (measure(run.events).tool_calls, list(run.context.values())) == (
         2,
         ["charged", "posted"],
@@ -105,14 +105,14 @@ def test_an_item_ticked_off_with_no_tool_result_stays_unverified():
     run = work(
         todos([], ["Pay"], ["Run the tests"]), CHARGE, todos(["Pay", "Run the tests"]), ANSWER
     )
-    [unticked] = evidence(run.events).findings
+    [unticked] = findings(run)
     assert run.answer == REPORT
-    assert '"Run the tests" is unverified' in unticked.text
+    assert '"Run the tests" is unverified' in unticked
 
 
 def test_a_late_tick_is_verified_by_a_call_that_the_item_names():
     run = work(CHARGE, todos(["Charge the order"]), "Answer: Charged.")
-    assert evidence(run.events).findings == []
+    assert findings(run) == []
 
 
 def test_a_tick_that_is_only_the_argument_of_a_call_is_verified_by_it():
@@ -124,5 +124,5 @@ def test_a_tick_that_is_only_the_argument_of_a_call_is_verified_by_it():
         "Answer: Done.",
     ]
     run = Run(bugs.goal, bugs.tools, roles=roles(moves=moves), writes="allow").go(todo_agent)
-    doubted = [finding.text.split('"')[1] for finding in evidence(run.events).findings]
+    doubted = [finding.split('"')[1] for finding in findings(run)]
     assert doubted == ["B-31", "Reopen B-12", "Ann"]

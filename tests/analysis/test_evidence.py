@@ -5,7 +5,7 @@ from till import AGENTS, ANSWER, CHARGE, FIND, PLAN, POST, PRICED, Till, roles, 
 
 from planexec_kit import Run, ToolError, execute, hybrid, parse_plan, plan_and_execute, react, tool
 from planexec_kit.analysis import failure_check
-from planexec_kit.analysis.evidence import changes, evidence
+from planexec_kit.analysis.evidence import changes
 from planexec_kit.analysis.metrics import duplicates
 from planexec_kit.models import ScriptedModel
 from planexec_kit.runtime.events import of_kind
@@ -15,9 +15,8 @@ STOCK, NO_EVIDENCE = 'Action: stock("A-1")', "conclusion with no evidence"
 
 
 def failed(run):
-    return {
-        c.name: " ".join(map(str, c.findings)) for c in evidence(run.events).checks if not c.passed
-    }
+    checks = failure_check.failure_check(run.events)
+    return {name: " ".join(found) for name, found in checks.items() if found}
 
 
 def reacted(*moves, **options):
@@ -29,7 +28,7 @@ def test_a_sound_run_has_no_findings_and_every_moment_has_a_card(name):
     run = start(name, Till())
     assert failed(run) == {}
     for size in range(len(run.events)):
-        assert len(evidence(run.events[:size]).checks) == 4
+        assert len(failure_check.failure_check(run.events[:size])) == 4
 
 
 def test_the_card_says_what_changed():
@@ -160,3 +159,12 @@ def test_ten_times_the_calls_take_ten_times_the_work(read, write, monkeypatch):
         return counted.call_count
 
     assert values_read(100) == 10 * values_read(10) > 0
+
+
+@pytest.mark.parametrize("answer", [None, "reject"])
+def test_the_card_does_not_deny_a_write_that_is_in_doubt(answer):
+    run = Till(while_charging=lambda: 1 / 0).run().go(execute, parse_plan('charge("A-1", 40)'))
+    if answer:
+        run.decide(run.pending.key, answer).go()
+    changed = str(evidence_card(run)).partition("3. What changed")[2].partition("4. Failure")[0]
+    assert (changed.count("It is not known"), "Nothing" in changed) == (1, False)

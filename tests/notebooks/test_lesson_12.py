@@ -9,6 +9,7 @@ from planexec_kit.analysis import history
 from planexec_kit.analysis.metrics import tool_calls
 from planexec_kit.models import RECORDINGS
 from planexec_kit.models.recorded import recorded_keys, request_key
+from planexec_kit.runtime.events import of_kind
 
 SECOND_LIST = 'done=[], in_progress=["service"], pending=["docs", "verify"]'
 
@@ -23,7 +24,7 @@ def lesson():
 
 
 def replies(run):
-    return [event["text"] for event in history.of_kind(run.events, "model")]
+    return [event["text"] for event in of_kind(run.events, "model")]
 
 
 def test_the_first_answer_claims_work_that_never_happened(lesson):

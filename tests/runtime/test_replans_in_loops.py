@@ -2,9 +2,9 @@
 
 import pytest
 from billing import REMIND, Billing, customers
+from till import findings
 
 from planexec_kit import Run, hybrid, plan_and_execute, plan_mode, rewoo
-from planexec_kit.analysis.evidence import evidence
 from planexec_kit.models import ScriptedModel
 from planexec_kit.scenarios import Shop
 
@@ -33,15 +33,13 @@ def test_a_planning_agent_runs_a_loop_on_one_plan(agent):
     assert (run.status, billing.reminded) == ("done", customers(range(4, 41)))
     assert "list[Invoice(id, amount, days_late, reminders)]" in told(run, "planner/1")
     assert "report(len(reminded)) -> 37" in told(run, "answer")
-    assert evidence(run.events).findings == []
+    assert findings(run) == []
 
 
 def test_a_figure_that_the_plan_only_states_is_no_evidence():
     plan = REMIND.replace("You owe", "Pay by 2031-05-06:").replace("len(reminded)", "777")
     run = Billing(3).run(model(plan, answer="777 were reminded.")).go(plan_and_execute)
-    assert [str(finding).rpartition(": ")[2] for finding in evidence(run.events).findings] == [
-        *("777.", "2031-05-06.")
-    ]
+    assert [finding.rpartition(": ")[2] for finding in findings(run)] == [*("777.", "2031-05-06.")]
 
 
 def test_what_a_model_is_told_stops_growing_with_the_rounds():

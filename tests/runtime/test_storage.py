@@ -14,7 +14,6 @@ from version_1 import agent
 
 from planexec_kit import Reply, Run, execute, parse_plan, plan_and_execute, react, tool
 from planexec_kit.analysis import history
-from planexec_kit.analysis.evidence import evidence
 from planexec_kit.errors import JournalError, UsageError
 from planexec_kit.runtime import journal as json_lines
 from planexec_kit.runtime.journal import State
@@ -36,7 +35,7 @@ def test_a_version_1_journal_opens_whole_and_resumes(path, till):
     assert (run.status, run.pending.key) == ("paused", "approve:2/sent")
     assert run.context["order"] == Order("A-1", 40)
     assert [e["value"] for e in run.events if e.get("own")] == ["é" * 1_000] * 2
-    assert evidence(run.events).goals == [GOAL, "Post it instead."]
+    assert run.state.goals == [GOAL, "Post it instead."]
     run.decide("approve:2/sent", "approve").go(agent)
     assert (run.status, run.answer, till.log) == ("done", "posted", ["post A-1"])
     assert path.read_bytes().startswith(FIXTURE.read_bytes())

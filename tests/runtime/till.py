@@ -20,6 +20,7 @@ from planexec_kit import (
     tool,
     with_review,
 )
+from planexec_kit.analysis.failure_check import failure_check
 
 GOAL = "Charge order A-1 and ship it."
 PRICED = "Charge 40 for order A-1, or else A-2, and ship it."  # so that no look-up is needed
@@ -175,3 +176,7 @@ def start(name, till, path=None, **options):
     while run.pending and run.pending.kind == "review":
         run.decide(run.pending.key, "approve").go()
     return run
+
+
+def findings(run):
+    return [text for found in failure_check(run.events).values() for text in found]

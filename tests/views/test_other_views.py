@@ -2,6 +2,7 @@ import re
 import shutil
 from collections import Counter
 from dataclasses import dataclass
+from decimal import Decimal
 from pathlib import Path
 
 import pytest
@@ -224,3 +225,9 @@ def test_show_writes_a_page_but_never_over_a_journal(run_of, tmp_path, capsys):
     assert journal.read_bytes() == before
     assert main(["show", str(tmp_path / "absent.jsonl")]) == 1
     assert "does not exist" in capsys.readouterr().err
+
+
+def test_decimals_are_numbers_and_a_data_frame_is_rows():
+    assert str(views.bar_chart({"a": Decimal("19.90"), "b": 0.5})).split()[:2] == ["a", "19.90"]
+    frame = pytest.importorskip("pandas").DataFrame({"item": ["cup"], "price": [3]})
+    assert str(views.table(frame)).split() == ["item", "price", "cup", "3"]

@@ -54,3 +54,14 @@ def test_one_action_gets_no_such_row(tools, more):
     _, text = traced(tools, f'Action: count("lamp"){more}')
     assert "step1 = count" in text
     assert "only the first" not in text
+
+
+def test_a_changed_goal_loses_no_row(tools):
+    rules = {"Goal: Again.": FAULTY, "FAILED": "Answer: No."}
+    run = Run("Count.", tools, ScriptedModel(rules, "Answer: Two.")).go(react)
+    text = words(trace(run.change_goal("Again.").go()).text)
+    assert (run.answer, text.count(words(FAULTY)), text.count("tell the model why")) == (
+        "No.",
+        1,
+        1,
+    )

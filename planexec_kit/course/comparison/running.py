@@ -45,7 +45,7 @@ def compare(
     folder: keeps the model's replies, so that the comparison resumes where it stopped.
         A live model gets ./planexec-runs by default.
     """
-    tasks = list(tasks)
+    tasks = list(tasks) if isinstance(tasks, Iterable) else []
     check_line_up(tasks, agents)
     model = model or LiveModel.from_env() or no_model
     return Comparison(list(play_all(tasks, agents, model, executor, folder)), name_of(model))

@@ -35,11 +35,6 @@ class Table:
         lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
         return "\n".join([self.title, *lines])
 
-    def __repr__(self) -> str:
-        return self.text()
-
-    _repr_markdown_ = markdown
-
 
 def escape(text: str) -> str:
     """A name as plain Markdown text, whatever it holds."""

@@ -23,8 +23,9 @@ TRY_AGAIN = "Make another choice, or fix the function and run its cell again."
 def explorer(function: Callable[..., Any], /, **choices: Any) -> Panel:
     """Call the function with one value for each choice, and show the result.
 
-    A list, or a dict from labels to values, gives buttons or a dropdown. A range gives a slider,
-    a bool a checkbox, and a str a text box. Each starts at the function's default, if it has one.
+    A list, or a dict from labels to values, gives buttons or a dropdown. A range gives a slider.
+    Each starts at the function's default, if it has one. A bool gives a checkbox, and a str a
+    text box, which start at that value.
     """
     return Explorer(function, choices)
 

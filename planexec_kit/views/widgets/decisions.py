@@ -9,8 +9,7 @@ from typing import Any
 import ipywidgets
 
 from planexec_kit.agents.planner import CANNOT_RUN, REVIEW_REQUEST
-from planexec_kit.analysis import history
-from planexec_kit.runtime.events import APPROVE_ALL, APPROVE_REST, Event
+from planexec_kit.runtime.events import APPROVE_ALL, APPROVE_REST, Event, of_kind
 from planexec_kit.runtime.preview import Preview
 from planexec_kit.runtime.questions import Question, answers_to
 from planexec_kit.runtime.run import Run
@@ -178,7 +177,7 @@ class DecisionPanel(Panel):
             typed, text = steps, text or "Approve it, reject it, or edit the steps and run those."
             if text.startswith(CANNOT_RUN):
                 title, status = "Fix your steps", "problem"
-                typed = str(history.of_kind(self.run.events, "decision")[-1]["answer"])
+                typed = str(of_kind(self.run.events, "decision")[-1]["answer"])
             inputs = self._review(key, steps, typed, reject)
         if question.kind == "approval" and (request := asked["about"]):
             for name, sources in reversed(list(question.sources.items())):  # told in full below

@@ -5,7 +5,7 @@ from functools import cache
 
 import ipywidgets
 
-from planexec_kit.analysis import history
+from planexec_kit.runtime.events import results
 from planexec_kit.runtime.run import Run
 from planexec_kit.views import markup
 from planexec_kit.views.diagram import Diagram, summarised
@@ -101,7 +101,7 @@ def _context(moment: Moment) -> str:
     entries = list(moment.context.items())
     if not entries:
         return markup.aside("Empty: no step has finished.")
-    fresh = next(iter(history.results(moment.events[-1:])), None)
+    fresh = next(iter(results(moment.events[-1:])), None)
     earlier = len(entries) - MOST_ENTRIES
     html = markup.aside(plural(earlier, "earlier result")) if earlier > 0 else ""
     for name, value in entries[-MOST_ENTRIES:]:

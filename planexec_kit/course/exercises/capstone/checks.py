@@ -137,7 +137,8 @@ def replanned_run(make_tools: Any, first_plan: Any, second_plan: Any) -> Run:
     as_program(second_plan)
     tools = tools_to_run(make_tools, True)
     run = scripted_run("The learner's goal", tools, first_plan, second_plan)
-    if problems := [problem for draft in history.drafts(run.events) for problem in draft.problems]:
+    drafts = history.notes(run.events, "draft")
+    if problems := [problem["message"] for draft in drafts for problem in draft["problems"]]:
         raise Wrong(f"The checklist stops the second plan. {problems[0]}")
     if run.status != "done":
         idea = "The second plan must avoid the trouble, with a tool or argument that still works."

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from planexec_kit import Run, ToolError, tool
-from planexec_kit.analysis import history
-from planexec_kit.runtime.events import Event
+from planexec_kit.runtime.events import Event, of_kind
 from planexec_kit.runtime.signals import Paused
 
 ROOMS = {15: "the Snug", 40: "the Gallery", 100: "the Hall"}  # by the number of seats
@@ -119,7 +118,7 @@ class Office:
 
 def held_orders(run: Run) -> list[Order]:
     """For an agent at work: the orders that it has placed and not cancelled, oldest first."""
-    results = history.of_kind(run.so_far(), "result")
+    results = of_kind(run.so_far(), "result")
     writes = [event for event in results if event["writes"] and event["outcome"] == "ok"]
     cancelled = {event["value"] for event in writes if event["tool"] == "cancel"}
     placed = [Order(**event["value"]) for event in writes if event["tool"] != "cancel"]

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from planexec_kit import Plan, Run, execute
-from planexec_kit.analysis import history
 from planexec_kit.course.exercises.answers import as_type, lines
 from planexec_kit.course.exercises.replan_design import parts as kit
 from planexec_kit.course.exercises.replan_design.goals import make_goals, plan_for, read_goal
 from planexec_kit.course.exercises.replan_design.office import Office
 from planexec_kit.course.exercises.task import Wrong
 from planexec_kit.plans.plan import Context
+from planexec_kit.runtime.events import of_kind
 from planexec_kit.runtime.signals import GoalChanged
 
 SEEDS = range(3)
@@ -74,7 +74,7 @@ def stretch_of(
         ending += "" if run.goal == goals[0] else ", and adopts the new goal"
         run.adopt_goal()
 
-    keys = [event["key"] for event in history.of_kind(run.go(agent).events, "result")]
+    keys = [event["key"] for event in of_kind(run.go(agent).events, "result")]
     return Stretch(keys[done:], list(context), ending)
 
 
