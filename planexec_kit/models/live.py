@@ -52,6 +52,7 @@ class LiveModel:
         temperature = _temperature_from_env() if temperature is ... else temperature
         wanted = {"max_tokens": limit, "temperature": temperature, "seed": seed}
         self.settings: Settings = {key: value for key, value in wanted.items() if value is not None}
+        self.accepted = self.settings  # until the server refuses one
 
     @classmethod
     def from_env(cls) -> "LiveModel | None":
@@ -62,7 +63,7 @@ class LiveModel:
     def __call__(self, messages: list[Message], tools: Sequence[dict[str, Any]] = ()) -> Reply:
         request = {"messages": list(map(_as_sent, messages))} | ({"tools": tools} if tools else {})
         started = time.perf_counter()
-        reply, self.settings = self._ask(request, self._client)
+        reply, self.accepted = self._ask(request, self._client)
         return replace(
             reply,
             text=self.server.hide_key(reply.text),
@@ -92,7 +93,7 @@ class LiveModel:
 
     def _ask(self, request: dict[str, Any], client: "OpenAI") -> tuple[Reply, Settings]:
         """The reply, and the settings that the server accepted."""
-        settings = self.settings
+        settings = self.accepted
         while True:
             status, body = self._post({"model": self.name, **request, **settings}, client)
             if status == 200 and (reply := responses.read_reply(body)):

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from planexec_kit.errors import ModelError
-from planexec_kit.models.live import LiveModel
 from planexec_kit.runtime.journal import append_synced, as_bytes, lock, open_after
-from planexec_kit.runtime.model import Message, Reply
+from planexec_kit.runtime.model import Message, Model, Reply
 from planexec_kit.runtime.tools import IN_BROWSER
+from planexec_kit.runtime.values import without_keys
 
 Record = dict[str, Any]  # One line of a recording: a request and its reply.
 
@@ -35,7 +35,7 @@ class RecordedModel:
 
     source = "recorded"
 
-    def __init__(self, path: str | os.PathLike[str], live: LiveModel | None = None) -> None:
+    def __init__(self, path: str | os.PathLike[str], live: Model | None = None) -> None:
         self.path = Path(path).absolute()
         self.live = live
         self._records, _ = _read(self.path)
@@ -60,7 +60,7 @@ class RecordedModel:
     def __repr__(self) -> str:
         names = {record["model"] for record in self._records.values()}
         if self.live:
-            names.add(self.live.name)
+            names.add(_name_of(self.live))
         return f"recorded replies of {' and '.join(sorted(names))}" if names else "empty recording"
 
     def _record(self, key: str, messages: list[Message], tools: Sequence[dict[str, Any]]) -> Record:
@@ -73,20 +73,22 @@ class RecordedModel:
                 "the requests as first written, so a changed goal, tool or prompt needs a live "
                 f"model: {way}, or undo the change."
             )
-        reply = self.live(messages, tools) if tools else self.live(messages)
-        hide_key = self.live.server.hide_key
+        said = self.live(messages, tools=tools) if tools else self.live(messages)
+        reply = Reply(said) if isinstance(said, str) else said
+        if not (isinstance(reply, Reply) and isinstance(reply.text, str)):
+            raise ModelError("A model must return a str, or a Reply whose text is one.")
         record: Record = {
             "key": key,
             "reply": reply.text,
-            "model": reply.model,
-            "settings": self.live.settings,
+            "model": reply.model or _name_of(self.live),
+            "settings": getattr(self.live, "accepted", {}),
             "usage": {
                 "prompt_tokens": reply.prompt_tokens,
                 "completion_tokens": reply.completion_tokens,
             },
             "seconds": reply.seconds,
             "cut_off": reply.cut_off,
-            "messages": [each | {"content": hide_key(each["content"] or "")} for each in messages],
+            "messages": [m | {"content": without_keys(m["content"] or "")} for m in messages],
         }
         native = {"tools": tools, "tool_calls": reply.tool_calls}
         record |= {name: given for name, given in native.items() if given}
@@ -101,6 +103,11 @@ class RecordedModel:
                 records[key] = record
         self._records = records
         return records[key]
+
+
+def _name_of(model: Model) -> str:
+    """Never its repr, which may show a key."""
+    return str(getattr(model, "name", None) or getattr(model, "__name__", type(model).__name__))
 
 
 def request_key(messages: list[Message], tools: Sequence[dict[str, Any]] = ()) -> str:

@@ -135,7 +135,7 @@ def test_refused_parameters_are_swapped_or_dropped_and_remembered(server):
     model = LiveModel("tiny", server.url, max_tokens=99)
     assert [model(HELLO).text, model(HELLO).text] == ["ok", "ok"]
     assert len(server.requests) == 5
-    assert model.settings == {"max_completion_tokens": 99}
+    assert model.accepted == {"max_completion_tokens": 99}
 
 
 def test_a_limit_larger_than_the_context_is_dropped(server):
@@ -152,13 +152,13 @@ def test_a_request_that_fails_anyway_keeps_the_settings(server):
     server.answer = lambda _: (400, {"error": "max_tokens or max_completion_tokens: too long"})
     model = LiveModel("tiny", server.url, max_tokens=99)
     assert "too long" in failure(model, HELLO)
-    assert model.settings["max_tokens"] == 99
+    assert model.accepted["max_tokens"] == 99
 
 
 def test_check_asks_as_a_real_request_does(server):
     model = LiveModel("tiny", server.url)
     model.check()
-    assert (server.requests[0]["max_tokens"], model.settings["max_tokens"]) == (16384, 16384)
+    assert (server.requests[0]["max_tokens"], model.accepted["max_tokens"]) == (16384, 16384)
 
 
 @pytest.mark.parametrize("class_key", ["", "class-key"])

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from planexec_kit import Reply
 from planexec_kit.errors import ModelError
 from planexec_kit.models import LiveModel, RecordedModel, get_model
 from planexec_kit.models.recorded import prune, recorded_keys, request_key
@@ -61,6 +62,24 @@ def test_only_what_is_missing_is_recorded(server, recorder, path):
     assert len(server.requests) == 3
 
 
+@pytest.mark.parametrize("said", ["Yes.", Reply("Yes.")])
+def test_any_function_can_be_recorded(path, said):
+    def mine(messages, *, tools=()):
+        return said
+
+    model, tools = RecordedModel(path, mine), [{"name": "find"}]
+    assert repr(model) == "recorded replies of mine"
+    assert model(ask("one")).text == model(ask("one"), tools).text == "Yes."
+    assert RecordedModel(path)(ask("one"), tools).model == "mine"
+
+
+@pytest.mark.parametrize("said", [None, Reply(None)])
+def test_what_is_no_reply_is_not_recorded(path, said):
+    with pytest.raises(ModelError, match="must return a str"):
+        RecordedModel(path, lambda messages: said)(ask("one"))
+    assert recorded_keys(path) == set()
+
+
 def test_a_miss_says_how_to_go_live(recorder, path):
     with pytest.raises(ModelError, match=r'"lesson" has no reply.*PLANEXEC_MODEL'):
         RecordedModel(path)(ask("one "))
@@ -68,6 +87,7 @@ def test_a_miss_says_how_to_go_live(recorder, path):
 
 def test_the_key_is_never_stored(recorder, path):
     recorder(ask(f"my key is {KEY}"))
+    RecordedModel(path, lambda messages: recorder.live(messages).text)(ask(f"or {KEY}"))
     assert KEY not in path.read_text(encoding="utf-8")
 
 
