@@ -4,6 +4,7 @@ An original is only read. Each copy is a new file in a new folder, so no earlier
 """
 
 import csv
+import io
 import os
 import re
 import shutil
@@ -13,7 +14,8 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
-from planexec_kit.course.spreadsheet import FORMULA, as_cell
+from planexec_kit.course.spreadsheet import FORMULA
+from planexec_kit.course.whole_file import write_whole
 from planexec_kit.errors import KitError, ToolError
 from planexec_kit.tickets.columns import no_intent_column
 from planexec_kit.tickets.reader import read_table
@@ -45,14 +47,13 @@ class TableCopy:
         rows = list(rows)
         columns = list(dict.fromkeys([*self.columns, *(name for row in rows for name in row)]))
         lines = [[row.get(name) for name in columns] for row in rows]
-        draft = self.path.with_name(f"{self.path.name}.part")
+        text = io.StringIO()
+        writer = csv.writer(text, delimiter=self.separator, quoting=csv.QUOTE_ALL)
+        writer.writerow(map(_written, columns))
+        writer.writerows(map(_written, line) for line in lines)
         try:
             # Excel needs the byte-order mark to read UTF-8.
-            with draft.open("w", encoding="utf-8-sig", newline="") as file:
-                writer = csv.writer(file, delimiter=self.separator, quoting=csv.QUOTE_ALL)
-                writer.writerow(map(_written, columns))
-                writer.writerows(map(_written, line) for line in lines)
-            draft.replace(self.path)
+            write_whole(self.path, text.getvalue().encode("utf-8-sig"))
         except OSError as error:
             raise ToolError(
                 f"Cannot save {self.path}: {error.strerror}. Close any program that has it open."
@@ -60,13 +61,20 @@ class TableCopy:
         self.columns = columns
 
 
-def _written(value: object) -> object:
+def _written(value: object) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe, which `_read` removes."""
-    return value if SIGNED_NUMBER.fullmatch(str(value)) else as_cell(value)
+    text = "" if value is None else str(value)
+    return f"'{text}" if _needs_apostrophe(text) else text
 
 
 def _read(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell[1:]) else cell
+    return cell.removeprefix("'") if _needs_apostrophe(cell) else cell
+
+
+def _needs_apostrophe(text: str) -> bool:
+    """Any that the text has already make no difference, so that writing and reading agree."""
+    bare = text.lstrip("'")
+    return bool(FORMULA.match(bare)) and not SIGNED_NUMBER.fullmatch(bare)
 
 
 def copy_table(
@@ -93,7 +101,7 @@ def copy_table(
 def copy_database(
     database: str | os.PathLike[str], folder: str | os.PathLike[str] | None = None
 ) -> Path:
-    """Copy a SQLite database into an empty folder, or a new one, and give the copy's path.
+    """Copy a SQLite database into this folder, or a new one, and give the copy's path.
 
     SQLite's own backup is not used: merely to open a database can change the files beside it.
     """
@@ -104,6 +112,10 @@ def copy_database(
         if file.read(len(SQLITE)) not in (SQLITE, b""):  # a new database is an empty file
             raise KitError(f"{database} is not a SQLite database. For a CSV file, use copy_table.")
     copy = Path(_new_folder() if folder is None else folder, Path(database).name)
+    places = {ending: Path(f"{copy}{ending}") for ending in ENDINGS}
+    for place in places.values():
+        if os.path.lexists(place):
+            raise KitError(f"{place} exists already. Give an empty folder for the copy.")
 
     def parts() -> dict[str, tuple[int, int]]:
         files = {ending: Path(f"{original}{ending}") for ending in ENDINGS}
@@ -112,8 +124,10 @@ def copy_database(
 
     before = parts()
     for ending in before:
-        shutil.copyfile(f"{original}{ending}", f"{copy}{ending}")
+        shutil.copyfile(f"{original}{ending}", places[ending])
     if parts() != before:
+        for ending in before:
+            places[ending].unlink()  # or the next try would be refused
         raise KitError(f"{database} changed as it was copied. Close what uses it, and try again.")
     return copy
 

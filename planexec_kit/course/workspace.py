@@ -12,6 +12,7 @@ from itertools import count
 from pathlib import Path
 
 from planexec_kit.course.translations import CHOICE, ENGLISH, TRANSLATED, translate_file
+from planexec_kit.course.whole_file import write_whole
 from planexec_kit.errors import KitError
 
 PACKAGE = Path(__file__).resolve().parent.parent
@@ -107,9 +108,7 @@ def set_language(workspace: Path, language: str, only: Collection[str] | None = 
         if path.is_file() and (only is None or name in only):
             before = path.read_bytes()
             if (after := translate_file(name, before, language)) != before:
-                draft = path.with_name(f".{path.name}.new")  # so a full disk loses nothing
-                draft.write_bytes(after)
-                draft.replace(path)
+                write_whole(path, after)
 
 
 def read_in_english(course: Path, name: str) -> bytes:

@@ -128,6 +128,13 @@ def test_saved_text_comes_back_whole_and_is_no_formula():
         assert cell in copy.path.read_text(encoding="utf-8")
 
 
+@pytest.mark.parametrize("cell", ["'-5", "'=x", "''=x", "'@ann", "'tis", "'", "=x", "-5"])
+def test_an_apostrophe_of_the_originals_is_kept(cell):
+    copy = copy_of(f"Name,{cell}\nAnn,{cell}\n")
+    copy.save(copy.read())
+    assert copy.read() == [{"Name": "Ann", cell: cell}]
+
+
 def test_an_empty_line_that_is_typed_into_the_copy_is_no_row():
     copy = copy_of(CLUB)
     copy.path.write_bytes(copy.path.read_bytes() + b"\n")
@@ -143,6 +150,7 @@ def test_a_save_that_fails_loses_nothing(monkeypatch):
     with pytest.raises(ToolError, match="Close any program"):
         copy.save([])
     assert copy.read() == MEMBERS
+    assert list(copy.path.parent.iterdir()) == [copy.path]
 
 
 @pytest.mark.parametrize(
@@ -166,7 +174,15 @@ def test_what_cannot_be_copied_is_refused_and_leaves_nothing(tmp_path, copy, arg
     assert everything_in(tmp_path) == before
 
 
-def test_a_database_that_changes_as_it_is_copied_is_refused(home, monkeypatch):
+@pytest.mark.parametrize("name", ["live.db", "live.db-wal", "live.db-journal"])
+def test_a_folder_that_holds_any_part_of_such_a_database_is_refused(name):
+    Path(name).write_bytes(b"mine")
+    with pytest.raises(KitError, match=f"{name} exists already"):
+        copy_database("~/live.db", ".")
+    assert everything_in(Path()) == {Path(name): b"mine"}
+
+
+def test_a_database_that_changes_as_it_is_copied_is_refused_until_it_rests(home, monkeypatch):
     copy_file = shutil.copyfile
 
     def copy_and_write(original, copy):
@@ -176,7 +192,9 @@ def test_a_database_that_changes_as_it_is_copied_is_refused(home, monkeypatch):
 
     monkeypatch.setattr(shutil, "copyfile", copy_and_write)
     with pytest.raises(KitError, match="changed as it was copied"):
-        copy_database("~/live.db")
+        copy_database("~/live.db", ".")
+    monkeypatch.setattr(shutil, "copyfile", copy_file)
+    assert delete_members(copy_database("~/live.db", ".")) == 2
 
 
 def test_copies_are_not_published_with_the_course(tmp_path):

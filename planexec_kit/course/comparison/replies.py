@@ -10,9 +10,9 @@ from dataclasses import asdict, replace
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
-from uuid import uuid4
 
 from planexec_kit import Reply
+from planexec_kit.course.whole_file import write_whole
 from planexec_kit.errors import UsageError
 from planexec_kit.runtime.model import Model
 
@@ -43,16 +43,9 @@ class KeptReplies:
         if isinstance(reply, Reply):  # the run refuses anything else, and says why
             if reply.seconds is None:
                 reply = replace(reply, seconds=time.perf_counter() - started)
-            write_whole(path, json.dumps(asdict(reply)))
+            write_whole(path, json.dumps(asdict(reply)).encode())
         return reply
 
 
 def name_of(model: Model) -> str:
     return str(getattr(model, "__name__", None) or repr(model))
-
-
-def write_whole(path: Path, text: str) -> None:
-    """An interrupt leaves the old file or the new one, never half of one."""
-    draft = path.with_suffix(f".{uuid4().hex}.part")
-    draft.write_bytes(text.encode())
-    draft.replace(path)

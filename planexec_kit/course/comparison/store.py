@@ -7,10 +7,10 @@ import json
 from collections.abc import Iterable
 from pathlib import Path
 
-from planexec_kit.course.comparison.replies import write_whole
 from planexec_kit.course.comparison.results import Comparison, require
 from planexec_kit.course.comparison.running import AGENTS
 from planexec_kit.course.comparison.trial import Trial
+from planexec_kit.course.whole_file import write_whole
 from planexec_kit.errors import UsageError
 from planexec_kit.scenarios import find_task
 from planexec_kit.scenarios.unseen import UNSEEN
@@ -48,4 +48,4 @@ def add(model: str, trial: Trial) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     before = path.read_bytes().decode() if path.exists() else ""
     line = {"task": trial.task.id} | {name: getattr(trial, name) for name in KEPT}
-    write_whole(path, before + json.dumps(line) + "\n")
+    write_whole(path, f"{before}{json.dumps(line)}\n".encode())
