@@ -2,14 +2,14 @@
 
 import argparse
 
+from planexec_kit.course.doctor import checkup, marking
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "It checks the kernel, widgets, diagrams, marking and any live model."
 
 
 def main(args: argparse.Namespace) -> int:
-    from planexec_kit.course.doctor import checkup, marking
-
     result = checkup()
     print(result)
     print(marking())

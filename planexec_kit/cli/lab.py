@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from planexec_kit.course import workspace
+from planexec_kit.course.handout import handout, own_course
 from planexec_kit.course.translations import ENGLISH, LANGUAGES, language_of
 from planexec_kit.errors import KitError
 
@@ -87,7 +88,7 @@ def main(args: argparse.Namespace) -> int:
     if copied.outdated:
         announce(copied.outdated, f'planexec lab "{folder}"')
     if not (args.no_launch or args.update):
-        from planexec_kit.course.lab import serve
+        from planexec_kit.course.lab import serve  # JupyterLab is slow to import.
 
         serve(folder, port=args.port, open_browser=not args.no_browser)
     return 0
@@ -104,8 +105,6 @@ def announce(outdated: list[str], command: str) -> None:
 
 def source_for(folder: Path, root: Path, args: argparse.Namespace) -> AbstractContextManager[Path]:
     """The course to copy from."""
-    from planexec_kit.course.handout import handout, own_course
-
     if args.no_solutions and any(folder.glob("solutions/*.ipynb")):
         raise KitError(f"{folder} has the solutions already. Name a new folder for learners.")
     if folder.resolve() == root.resolve():

@@ -6,7 +6,10 @@ import json
 import logging
 import sys
 
+from planexec_kit import Run, execute, parse_plan
 from planexec_kit.errors import KitError
+from planexec_kit.runtime.events import results
+from planexec_kit.scenarios.weekly_report import GOAL, PLAN, Counts, report_tools
 from planexec_kit.tickets.labels import short_labels
 from planexec_kit.tickets.options import with_flags
 
@@ -25,10 +28,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from planexec_kit import Run, execute, parse_plan
-    from planexec_kit.runtime.events import results
-    from planexec_kit.scenarios.weekly_report import GOAL, PLAN, Counts, report_tools
-
     tools = report_tools(
         args.file, args.column, sheet=args.sheet, encoding=args.encoding, split_on=args.split_on
     )

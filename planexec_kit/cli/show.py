@@ -3,7 +3,13 @@
 import argparse
 from pathlib import Path
 
+from planexec_kit import Run
 from planexec_kit.errors import UsageError
+from planexec_kit.runtime.events import FORMAT
+from planexec_kit.views import draw, run_page, stack, trace
+from planexec_kit.views.page import costs
+from planexec_kit.views.preview import preview_view, stored_preview
+from planexec_kit.views.view import titled
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,12 +18,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def main(args: argparse.Namespace) -> int:
-    from planexec_kit import Run
-    from planexec_kit.views import draw, run_page, stack, trace
-    from planexec_kit.views.page import costs
-    from planexec_kit.views.preview import preview_view, stored_preview
-    from planexec_kit.views.view import titled
-
     run = Run.open(args.journal)
     if args.html is None:
         pending = [f"Pending {question.key}: {question.question}" for question in run.pending]
@@ -34,8 +34,6 @@ def main(args: argparse.Namespace) -> int:
 
 def _is_a_journal(path: Path) -> bool:
     """Judged by content, which covers links to the journal and other runs' journals too."""
-    from planexec_kit.runtime.events import FORMAT
-
     if not path.is_file():
         return False
     with path.open("rb") as file:

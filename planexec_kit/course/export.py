@@ -34,7 +34,7 @@ from planexec_kit.course.translations import (
     translate_cells,
     translator,
 )
-from planexec_kit.course.workspace import PACKAGE, START_PAGE, course_files, read_in_english
+from planexec_kit.course.workspace import PACKAGE, START_PAGE, course_names, read_in_english
 from planexec_kit.errors import KitError
 
 SECTIONS = ("notebooks", "exercises", "solutions", "docs", "")  # the folders, in reading order
@@ -114,7 +114,7 @@ def export_course(root: Path, site: Path) -> Path:
 
 def reading_pages(root: Path, runner: str | None = None) -> dict[str, bytes]:
     """Every file of the pages, by name. `runner` is the path of a JupyterLite beside them."""
-    names = [path.relative_to(root).as_posix() for path in course_files(root)]
+    names = course_names(root)
     exporter = HTMLExporter(
         template_name="basic", exclude_input_prompt=True, exclude_output_prompt=True
     )

@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 from html import escape
 from pathlib import Path
-from typing import Any
 
 import ipywidgets
 
@@ -37,9 +36,6 @@ class Progress(ipywidgets.HTML):  # type: ignore[misc]
 
     def __repr__(self) -> str:
         return "Run this cell to see your progress through the exercises."
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        return super()._repr_mimebundle_(**options) | {"text/plain": repr(self)}
 
 
 def progress(folder: str | os.PathLike[str] | None = None) -> Progress:

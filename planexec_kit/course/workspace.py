@@ -67,6 +67,11 @@ def course_files(root: Path) -> list[Path]:
     ]
 
 
+def course_names(root: Path) -> list[str]:
+    """Each file's path inside the course, such as "docs/guide.md"."""
+    return [path.relative_to(root).as_posix() for path in course_files(root)]
+
+
 def course_notebooks(root: Path) -> list[Path]:
     """The lessons in order, then the exercises, then their solutions."""
     return [path for path in course_files(root) if path.suffix == ".ipynb"]
@@ -267,8 +272,7 @@ def not_the_kits(root: Path, course: Path) -> list[str]:
         except (KitError, FileNotFoundError):
             return False
 
-    names = [path.relative_to(course).as_posix() for path in course_files(course)]
-    return [name for name in names if name != WITHHELD and not is_the_kits(name)]
+    return [name for name in course_names(course) if name != WITHHELD and not is_the_kits(name)]
 
 
 def _git(root: Path, *words: str) -> bytes:
@@ -294,8 +298,7 @@ def digest(content: bytes) -> str:
 
 def digests(course: Path) -> dict[str, str]:
     """A digest of each file of a course, by its path inside the course."""
-    names = [path.relative_to(course).as_posix() for path in course_files(course)]
-    return {name: digest(read_in_english(course, name)) for name in names}
+    return {name: digest(read_in_english(course, name)) for name in course_names(course)}
 
 
 def _given(workspace: Path) -> dict[str, str]:

@@ -7,7 +7,7 @@ from datetime import date
 from typing import ClassVar, TypeAlias
 
 from planexec_kit.runtime.tools import ToolError, need_fact, tool
-from planexec_kit.scenarios.world import World, find, serial
+from planexec_kit.scenarios.world import Receipt, World, find, serial
 
 Amount: TypeAlias = int | float  # so that 450 does not become 450.0
 
@@ -34,12 +34,6 @@ class Verdict:
     amount: Amount
     limit: Amount
     within: bool
-
-
-@dataclass(frozen=True)
-class Receipt:
-    done: str
-    reference: str
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""Ten tasks for the lessons to show. No figure is measured on them."""
+"""Ten tasks to try an agent on while you build it, so that the unseen ones stay unseen."""
 
 from datetime import date
 

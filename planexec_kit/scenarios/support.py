@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from planexec_kit.runtime.tools import ToolError, tool
-from planexec_kit.scenarios.world import World, find, plain, serial
+from planexec_kit.scenarios.world import Receipt, World, find, plain, serial
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,6 @@ class Account:
 class Article:
     answer: str
     source: str
-
-
-@dataclass(frozen=True)
-class Receipt:
-    done: str
-    reference: str
 
 
 TICKETS = (

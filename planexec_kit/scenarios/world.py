@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from planexec_kit.errors import UsageError
@@ -16,6 +17,12 @@ WHERE_TO_LOOK = {
     "order": "If you have only an email, call find_customer first, and use its order_id.",
     "item": "Call get_order_status first, and use the order's item.",
 }
+
+
+@dataclass(frozen=True)
+class Receipt:
+    done: str
+    reference: str
 
 
 class World:

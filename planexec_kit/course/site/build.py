@@ -17,7 +17,15 @@ from planexec_kit.course.notebook_file import read_cells
 from planexec_kit.course.output_folder import OutputFolder
 from planexec_kit.course.quiz import quizzes_as_html
 from planexec_kit.course.site.downloads import fetch
-from planexec_kit.course.workspace import EARLIER, MANIFEST, PACKAGE, START_PAGE, digest, digests
+from planexec_kit.course.workspace import (
+    EARLIER,
+    MANIFEST,
+    PACKAGE,
+    START_PAGE,
+    course_names,
+    digest,
+    digests,
+)
 from planexec_kit.errors import KitError
 
 HERE = Path(__file__).parent
@@ -69,7 +77,7 @@ CONFIG = {
 def build_site(course: Path, site: Path) -> None:
     """Nothing is written to `site` until all of it has been made."""
     folder = OutputFolder(site, MARKER)
-    for name in digests(course):
+    for name in course_names(course):
         if set(name) & set("%#?") or not name.isprintable():
             raise KitError(f"Rename {name!r}. JupyterLite needs plain names, with no %, # or ?.")
     pages = reading_pages(course, runner="run/lab/index.html")
@@ -114,7 +122,7 @@ def jupyterlite(course: Path, extensions: list[Path], npm: dict[str, Path]) -> d
 def language_table(course: Path, language: str) -> dict[str, Any]:
     """For page/language.js: by file, the translation of each text cell or of the whole text."""
     files = {}
-    for name in filter(translations.is_translated, digests(course)):
+    for name in filter(translations.is_translated, course_names(course)):
         path = course / name
         if path.suffix == ".md":
             texts = [path.read_text(encoding="utf-8")]
