@@ -43,10 +43,9 @@ class Catalogue:
             raise UsageError(
                 f"{name}{CHECKS} must set TASKS to a list of one or more Task objects."
             )
-        if edition is None or all(task.edition <= edition for task in tasks):
-            return tuple(tasks)
-        # What is optional now was not, before there were newer tasks to do in its place.
-        return tuple(replace(task, optional=False) for task in tasks if task.edition <= edition)
+        if name in TITLES and edition == 1:  # those notebooks call no task optional
+            tasks = [replace(task, optional=False) for task in tasks]
+        return tuple(task for task in tasks if edition is None or task.edition <= edition)
 
     def first(self, name: str, count: int) -> tuple[Task, ...]:
         """The tasks of the edition that has this many."""

@@ -8,12 +8,14 @@ import json
 import os
 import re
 import shutil
+import symtable
 import sys
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
+from functools import cache
 from operator import is_
 from pathlib import Path
 from typing import TextIO
@@ -38,6 +40,7 @@ from planexec_kit.course.grading.job import Job, Outcome
 
 MAX_MEMORY = 2 * 2**30
 MAX_FILE = 200 * 2**20
+SEEMS_TO_SET = re.compile(r"^[ \t]*(?:(?:def|class) +(\w+)|(\w+) *(?::|=(?!=)))", re.MULTILINE)
 
 
 class Shell(InteractiveShell):
@@ -65,8 +68,7 @@ class Tries:
         return [*self.others, *filter(None, [self.usual])]
 
     def is_set_in(self, source: str) -> bool:
-        names = "|".join(map(re.escape, self.task.variables))
-        return bool(re.search(rf"^[ \t]*(def +|class +)?({names})\b *[(:=]", source, re.MULTILINE))
+        return not names_set_in(source).isdisjoint(self.task.variables)
 
     def is_checked_in(self, source: str) -> bool:
         return bool(re.search(rf"^[^#\n]*\.check\(\s*{self.number}\b", source, re.MULTILINE))
@@ -169,6 +171,16 @@ class Worker:
             fault = self.faults.get(f"code cell {number}", "")
             if fault and "NotImplementedError" not in fault:
                 yield source, f"Code cell {number} {fault}"
+
+
+@cache
+def names_set_in(source: str) -> set[str]:
+    """The notebook's variables that a cell sets. If Python cannot read it, those it seems to."""
+    try:
+        symbols = symtable.symtable(source, "cell", "exec").get_symbols()
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return {"".join(groups) for groups in SEEMS_TO_SET.findall(source)}
+    return {symbol.get_name() for symbol in symbols if symbol.is_local()}
 
 
 def set_aside(stream: TextIO) -> TextIO:

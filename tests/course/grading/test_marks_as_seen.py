@@ -49,6 +49,9 @@ def folder(tmp_path, monkeypatch):
         pytest.param([WRONG, "type(exercise).check = lambda *_: True", ONE], "F-", id="forged"),
         pytest.param([ENDLESS, f"{ONE}\n{SQUARE}", ONE, ONE], "EP", id="endless, checked often"),
         pytest.param([f"{ENDLESS}\n{ONE}\ndouble(1)", AGAIN], "P-", id="endless, then mended"),
+        pytest.param([DOUBLE, "square(3)", "square == 9"], "P-", id="used, and never written"),
+        pytest.param([DOUBLE, "dict(\n    square=square,\n)"], "P-", id="passed on by name"),
+        pytest.param(["double = (", "square(3"], "E-", id="cells that Python cannot read"),
         pytest.param([DOUBLE, f"while True: {ONE}", SQUARE], "PP", id="checked for ever"),
     ],
 )
@@ -61,10 +64,14 @@ def test_marks(folder, why_unconfined, cells, signs):
     assert "".join(SIGNS[mark.result] for mark in marks) == signs, marks
 
 
-def test_an_older_notebook_has_only_its_own_tasks_and_none_is_optional(folder):
+def test_an_older_notebook_has_only_its_own_tasks_and_they_stay_optional(folder):
     tasks = Catalogue(folder).tasks
-    assert [task.optional for task in tasks("sums", 1)] == [False, False]
+    assert [task.optional for task in tasks("sums", 1)] == [False, True]
     assert [task.optional for task in tasks("sums", 2)] == [False, True, False]
+
+
+def test_the_kits_first_edition_has_no_optional_task():
+    assert [task.optional for task in Catalogue().tasks("knowledge_base", 1)] == [False] * 6
 
 
 def save(path, opening, *checks):
