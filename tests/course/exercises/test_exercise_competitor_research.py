@@ -1,9 +1,11 @@
 from dataclasses import replace
 
+import pytest
+
 from planexec_kit import Plan, Ref, Step, tool
+from planexec_kit.course.exercises.catalogue import Catalogue
 from planexec_kit.course.exercises.competitor_research import Claim, Finding, Statement, per_month
 from planexec_kit.course.exercises.competitor_research.market import route_round
-from planexec_kit.course.exercises.exercise import tasks_of
 from planexec_kit.course.exercises.solutions import read_solution
 
 NAME = "competitor_research"
@@ -314,6 +316,29 @@ def test_task_8(assess):
     )
 
 
+@pytest.mark.parametrize(
+    ("old", "new", "is_used"),
+    [
+        ("", "", True),
+        ("pages = ", "", True),
+        ("pages = ", "website1 = ", False),
+        ("pages = ", "claims = ", False),
+        ("'website')", "source='website')", False),
+        ("website1 = ", "site = 'website'\nwebsite1 = ", False),
+        ("pages = collect([", "pages = collect(collect([]) + [", False),
+    ],
+)
+def test_every_plan_that_passes_can_be_seen_to_run(solved, capsys, old, new, is_used):
+    variables = dict(solved(NAME))
+    planner = variables["plan_research"]
+    variables["plan_research"] = lambda rivals: planner(rivals).replace(old, new)
+    [cell] = [cell for cell in read_solution(NAME).cells if "run.go(research" in cell.source]
+    exec(cell.source, variables)
+    verdicts = [finding.verdict for finding in variables["run"].answer]
+    assert verdicts == ["cheaper", "unclear", "dearer", "unknown"]
+    assert ("the course's plan" not in capsys.readouterr().out) == is_used
+
+
 def test_the_path_runs_without_the_optional_sections():
     variables, skipping = {"display": print}, False
     for cell in read_solution(NAME).cells:
@@ -321,7 +346,7 @@ def test_the_path_runs_without_the_optional_sections():
             skipping = cell.source.splitlines()[0].endswith("(optional)")
         if cell.cell_type == "code" and not skipping:
             exec(cell.source, variables)
-    for number, task in enumerate(tasks_of(NAME), start=1):
+    for number, task in enumerate(Catalogue().tasks(NAME), start=1):
         [name] = task.variables
         assert (name in variables) != task.optional
         assert task.optional or variables["exercise"].check(number, variables[name]).passed

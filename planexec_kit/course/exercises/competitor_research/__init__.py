@@ -5,7 +5,7 @@ from planexec_kit.course.exercises.competitor_research import (
     evidence_checks,
     plan_checks,
 )
-from planexec_kit.course.exercises.competitor_research.market import Market, research
+from planexec_kit.course.exercises.competitor_research.market import Market, replannable, research
 from planexec_kit.course.exercises.competitor_research.records import (
     Claim,
     Finding,
@@ -25,6 +25,7 @@ __all__ = [
     "SalesDesk",
     "Statement",
     "per_month",
+    "replannable",
     "research",
 ]
 

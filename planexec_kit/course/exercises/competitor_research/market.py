@@ -104,6 +104,24 @@ def fan_out(rivals: Iterable[str]) -> Plan:
     return Plan([*fetches, Step("pages", "collect", [[Ref(step.id) for step in fetches]])])
 
 
+def replannable(answer: object, rivals: list[str]) -> Plan:
+    """The learner's fan-out if task 3's replanner can read it, and else the kit's.
+
+    Task 2 passes any spelling, but task 3 promises a named step with two plain arguments.
+    """
+    lines, ours = as_program(answer).body, fan_out(rivals)
+    steps = [line for line in lines if isinstance(line, Step)]
+    names = {step.id for step in steps} - {"claims", "findings"}  # the notebook adds those
+    fetches = {step.call for step in steps[:-1]}
+    if len(names) == len(lines) and fetches == {step.call for step in ours.steps[:-1]}:
+        return Plan(steps)
+    print(
+        "Your plan is right, but the replanner needs steps that are written as in "
+        "the example of task 2. So this run uses the course's plan."
+    )
+    return ours
+
+
 def route_round(plan: Plan, errors: dict[str, str]) -> Plan:
     """Try a busy source again, the archive for a website that is gone, and else note the gap."""
 
