@@ -9,7 +9,7 @@ import sys
 import nbformat
 from refresh import ROOT, refresh
 
-from planexec_kit.course.exercises.exercise import TITLES
+from planexec_kit.course.exercises.catalogue import TITLES
 from planexec_kit.course.exercises.solutions import derive_exercise, read_solution
 
 

@@ -5,16 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from planexec_kit.course.exercises.catalogue import TITLES as TITLES
-from planexec_kit.course.exercises.catalogue import Catalogue, exercises_folder
+from planexec_kit.course.exercises.catalogue import TITLES, Catalogue, exercises_folder
 from planexec_kit.course.exercises.feedback import Note, Page
 from planexec_kit.course.exercises.marking import NOT_ATTEMPTED, PASSED, Mark, mark
 from planexec_kit.course.exercises.task import Task
 from planexec_kit.course.translations import language_here, translator
 from planexec_kit.course.workspace import WITHHELD
 from planexec_kit.errors import UsageError
-
-tasks_of = Catalogue().tasks
 
 
 def results_file(folder: Path, name: str) -> Path:

@@ -15,7 +15,6 @@ from planexec_kit.course.exercises.marking import (
     Mark,
     best_of_copies,
     is_begun,
-    score,
 )
 from planexec_kit.course.exercises.task import Task
 from planexec_kit.course.grading.differences import differences
@@ -46,10 +45,6 @@ class Work:
     @property
     def is_begun(self) -> bool:
         return is_begun(self.marks) or bool(self.differences)
-
-    @property
-    def score(self) -> str:
-        return score(self.tasks, self.marks)
 
     def __iter__(self) -> Iterator[tuple[int, Task, Mark]]:
         return zip(range(1, len(self.tasks) + 1), self.tasks, self.marks, strict=True)
@@ -147,10 +142,7 @@ def best_of(copies: dict[Submission, list[Mark]]) -> tuple[list[Mark], str]:
     counted = best_of_copies(list(readable.values()))
     if len(copies) == 1:
         return counted, ""
-    results, names = [mark.result for mark in counted], ", ".join(each.name for each in copies)
-    for each, marks in readable.items():
-        if [mark.result for mark in marks] == results:
-            return marks, f"{each.name} is the best of {len(copies)} notebooks ({names})."
+    names = ", ".join(each.name for each in copies)
     return counted, f"each task has its best mark from {len(copies)} notebooks ({names})."
 
 

@@ -44,7 +44,7 @@ def write_pages(book: Gradebook, folder: OutputFolder) -> None:
         pages[files[learner]] = templates.get_template("learner.html").render(
             heading=f"Feedback for {learner}",
             works=theirs,
-            total=total(theirs),
+            total=total,
             notes=[note for about, note in book.notes if about == learner],
             card=card,
         )

@@ -1,11 +1,12 @@
 """A gradebook as text: the table, the tasks that the class found hard, and what went wrong."""
 
+import sys
 import textwrap
-import unicodedata
-from collections.abc import Sequence
 
 from planexec_kit.course.exercises.marking import ERROR, FAILED, NOT_ATTEMPTED, PASSED, RESULTS
 from planexec_kit.course.grading.gradebook import Gradebook
+from planexec_kit.views import table
+from planexec_kit.views.text import one_line
 
 SIGNS = {PASSED: "P", FAILED: "F", NOT_ATTEMPTED: "-", ERROR: "E"}
 HARDEST = 5
@@ -22,14 +23,14 @@ def report(book: Gradebook) -> str:
         titled("Failures", causes(book, FAILED)),
         titled("Errors", causes(book, ERROR)),
         titled("Marks that differ from the saved result", differing(book)),
-        titled("Notes", [printable(note) for note in notes]),
+        titled("Notes", notes),
     ]
     return "\n\n".join("\n".join(lines) for lines in sections if lines)
 
 
 def marks_table(book: Gradebook) -> list[str]:
     """An optional task's sign is in brackets, and `passed` leaves it out."""
-    rows = [("learner", "exercise", "passed", "tasks")]
+    rows = []
     for work in book.works:
         main = [mark.result for _, task, mark in work if not task.optional]
         signs = [
@@ -37,7 +38,8 @@ def marks_table(book: Gradebook) -> list[str]:
         ]
         passed = f"{main.count(PASSED)}/{len(main)}"
         rows.append((work.learner, work.exercise, passed, " ".join(signs)))
-    return aligned(rows)
+    header = "learner", "exercise", "passed", "tasks"
+    return table(rows, header=header, limit=None).text.splitlines()
 
 
 def hardest(book: Gradebook) -> list[str]:
@@ -45,7 +47,7 @@ def hardest(book: Gradebook) -> list[str]:
         (each.exercise, f"{each.number}. {each.title}", *(str(each.results[r]) for r in RESULTS))
         for each in book.hard_tasks()[:HARDEST]
     ]
-    return aligned([("exercise", "task", *RESULTS), *rows]) if rows else []
+    return table(rows, header=("exercise", "task", *RESULTS)).text.splitlines() if rows else []
 
 
 def causes(book: Gradebook, result: str) -> list[str]:
@@ -56,41 +58,19 @@ def causes(book: Gradebook, result: str) -> list[str]:
             cause = textwrap.shorten(reason.replace("Your code", "Their code", 1), 160)
             tasks.setdefault((learner, exercise, cause), []).append(str(number))
     return [
-        printable(f"{learner}, {exercise}, task {', '.join(numbers)}: {cause}")
+        f"{learner}, {exercise}, task {', '.join(numbers)}: {cause}"
         for (learner, exercise, cause), numbers in tasks.items()
     ]
 
 
 def differing(book: Gradebook) -> list[str]:
     return [
-        printable(f"{work.learner}, {work.exercise}, task {number}: {why}")
+        f"{work.learner}, {work.exercise}, task {number}: {why}"
         for work in book.works
         for number, why in work.differences.items()
     ]
 
 
 def titled(title: str, lines: list[str]) -> list[str]:
-    return [f"{title}:", *(f"  {line}" for line in lines)] if lines else []
-
-
-def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
-    cells = [[printable(text) for text in row] for row in rows]
-    widths = [max(map(width, column)) for column in zip(*cells, strict=True)]
-    return [
-        "  ".join(
-            text + " " * (room - width(text)) for text, room in zip(row, widths, strict=True)
-        ).rstrip()
-        for row in cells
-    ]
-
-
-def width(text: str) -> int:
-    return sum(
-        0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF")
-        for char in text
-    )
-
-
-def printable(text: str) -> str:
-    """Learners' text, with nothing in it that a terminal would obey."""
-    return "".join(char if char.isprintable() else " " for char in text)
+    """The lines hold learners' text, which a terminal must not obey."""
+    return [f"{title}:", *(f"  {one_line(line, sys.maxsize)}" for line in lines)] if lines else []

@@ -9,7 +9,7 @@ from types import ModuleType
 import pytest
 from IPython.display import display
 
-from planexec_kit.course.exercises.exercise import tasks_of
+from planexec_kit.course.exercises.catalogue import Catalogue
 from planexec_kit.course.exercises.marking import mark
 from planexec_kit.course.exercises.solutions import read_solution
 
@@ -46,7 +46,7 @@ def assess(solved):
     """
 
     def assess_task(name, number, *, right, hard_coded, mistakes):
-        task = tasks_of(name)[number - 1]
+        task = Catalogue().tasks(name)[number - 1]
 
         def marked(answer):
             assert set(answer) <= set(task.variables), "the task does not use that variable"

@@ -8,8 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from planexec_kit.course.exercises.catalogue import Catalogue
-from planexec_kit.course.exercises.exercise import TITLES, tasks_of
+from planexec_kit.course.exercises.catalogue import TITLES, Catalogue
 from planexec_kit.course.exercises.solutions import derive_exercise, read_solution, tags
 from planexec_kit.course.notebook_file import OPENS
 from planexec_kit.course.progress import saved_results
@@ -24,7 +23,7 @@ def contents(notebook):
 
 
 def numbers(name):
-    return range(1, len(tasks_of(name)) + 1)
+    return range(1, len(Catalogue().tasks(name)) + 1)
 
 
 def test_the_exercise_has_not_drifted_from_its_solution(name):
@@ -42,7 +41,7 @@ def test_the_notebook_checks_the_variables_that_the_grader_reads(name):
     cells = derive_exercise(read_solution(name)).cells
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     assert OPENS.search(code)[1] == name
-    for number, task in enumerate(tasks_of(name), start=1):
+    for number, task in enumerate(Catalogue().tasks(name), start=1):
         call = re.search(rf"exercise\.check\(\s*{number},([^)]*)\)", code)
         assert tuple(re.findall(r"\w+", call[1])) == task.variables
 
@@ -50,19 +49,19 @@ def test_the_notebook_checks_the_variables_that_the_grader_reads(name):
 def test_every_task_has_hints_an_answer_and_an_explanation(name):
     found = {tag for cell in read_solution(name).cells for tag in tags(cell)}
     assert {f"{kind}-{n}" for kind in ("answer", "explanation") for n in numbers(name)} <= found
-    assert all(len(task.hints) >= 2 for task in tasks_of(name))
+    assert all(len(task.hints) >= 2 for task in Catalogue().tasks(name))
 
 
 def test_each_hint_is_a_constant_string_that_a_translator_can_find(name):
     nodes = ast.walk(ast.parse(inspect.getsource(Catalogue().checks(name))))
     constants = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    assert {hint for task in tasks_of(name) for hint in task.hints} <= constants
+    assert {hint for task in Catalogue().tasks(name) for hint in task.hints} <= constants
 
 
 def test_each_heading_has_its_tasks_title_and_says_if_it_is_optional(name):
     text = "\n".join(cell.source for cell in read_solution(name).cells)
     headings = re.findall(r"^## Task \d+: (.*)", text, re.MULTILINE)
-    assert headings == [task.label for task in tasks_of(name)]
+    assert headings == [task.label for task in Catalogue().tasks(name)]
 
 
 def test_every_task_is_assessed(name):

@@ -13,10 +13,12 @@ from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell
 
 from planexec_kit.cli import main
-from planexec_kit.course.exercises.exercise import TITLES, tasks_of
+from planexec_kit.course.exercises.catalogue import TITLES, Catalogue
+from planexec_kit.course.exercises.marking import Mark
 from planexec_kit.course.exercises.solutions import read_solution, tags
+from planexec_kit.course.grading.gradebook import Gradebook, Work
 from planexec_kit.course.grading.pages import file_names
-from planexec_kit.course.grading.report import SIGNS, printable
+from planexec_kit.course.grading.report import SIGNS, report
 
 ROOT = Path(__file__).parents[3]
 # A learner's notebook as release 0.1 saved it. Never make it again: later releases must run it.
@@ -179,7 +181,7 @@ def test_the_course_itself(tmp_path, grade, folder, result):
     assert [list(row.values())[:4] for row in rows] == [
         [folder, name, str(number), result]
         for name in TITLES
-        for number in range(1, len(tasks_of(name)) + 1)
+        for number in range(1, len(Catalogue().tasks(name)) + 1)
     ]
 
 
@@ -190,7 +192,7 @@ def test_a_notebook_saved_with_release_0_1_keeps_its_marks_and_beats_a_clean_cop
     shutil.copy(SAVED, home / "plan_repair-Copy1.ipynb")
     result = grade(tmp_path, home.parent)
     assert result.signs == {"ada": "PPF-PE"}
-    assert "plan_repair-Copy1.ipynb is the best of 2 notebooks" in result.out
+    assert "best mark from 2 notebooks (plan_repair-Copy1.ipynb, plan_repair.ipynb)" in result.out
 
 
 @pytest.mark.parametrize(
@@ -211,4 +213,9 @@ def test_a_bad_option_is_one_line_before_any_marking(options, capsys):
 
 
 def test_a_learners_text_cannot_steer_the_terminal():
-    assert printable("a\x1b[2J\r\nb") == "a [2J  b"
+    text, tasks = "a\x1b[2J\r\n\u202e\ud800b", Catalogue().tasks(NAME)[:1]
+    work = Work(text, NAME, "", tasks, [Mark("failed", text)], differences={1: text})
+    printed = report(Gradebook([text], [], [work], [(text, f"{'long ' * 99}end")]))
+    assert printed.replace("\n", "").isprintable()
+    assert "\nb" not in printed
+    assert printed.endswith("long end")
