@@ -1,7 +1,7 @@
 """What a file's name says about whose it is."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 PLATFORMS = [
@@ -18,6 +18,11 @@ PLATFORMS = [
 ]
 JUPYTERS_COPY = re.compile(r"(?:\.fresh(?:-\d+)?|-Copy\d+)+$")
 ONLY_A_COUNT = re.compile(r"(?:copy(?: of)?)?[ _-]*(?:\(\d+\)|\d{1,2})?", re.IGNORECASE)
+DRAFT = re.compile(
+    r"(?:[ _.-]*(?:v|final|old|new|draft|backup|done|solved|my|try|attempt|week|hw|ps|lab|untitled)"
+    r"[ _-]?\d*+)++",
+    re.IGNORECASE,
+)
 
 
 class Tag(NamedTuple):
@@ -45,6 +50,20 @@ def who(stem: str, exercise: str) -> str:
 def is_a_name(text: str) -> bool:
     """Not nothing, and not the `(1)` that a browser adds to a second download."""
     return not ONLY_A_COUNT.fullmatch(text)
+
+
+def is_a_draft(text: str) -> bool:
+    return bool(DRAFT.fullmatch(text))
+
+
+def is_a_person(text: str) -> bool:
+    return is_a_name(text) and not is_a_draft(text)
+
+
+def are_drafts(stems: Sequence[str], exercise: str) -> bool:
+    """Whether one learner could have uploaded all of these, for one exercise."""
+    people = {name for stem in stems if is_a_person(name := who(stem, exercise))}
+    return len(set(stems)) == len(stems) and len(people) < 2
 
 
 def in_file_name(exercise: str) -> re.Pattern[str]:

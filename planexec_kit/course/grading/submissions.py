@@ -1,5 +1,6 @@
 """Work out who handed in which exercise. Where that is unclear, a file gets a row of its own."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,8 +10,11 @@ from planexec_kit.course.exercises.catalogue import CHECKS, Catalogue
 from planexec_kit.course.grading.files import Files, Item, beside_a_notebook
 from planexec_kit.course.grading.names import (
     Tag,
+    are_drafts,
     in_file_name,
+    is_a_draft,
     is_a_name,
+    is_a_person,
     platform_tag,
     shortest,
     who,
@@ -23,11 +27,16 @@ Owner = tuple[str, ...]  # the place of a learner's folder or file
 
 # A learner may hand in their whole copy of the course, or of a virtual environment.
 NOT_THEIR_WORK = ("solutions", "site-packages", EARLIER)
+COURSE_PARTS = (  # of a copy, and then of a checkout
+    *("README.md", "docs", "notebooks", "solutions", EARLIER),
+    *("CHANGELOG.md", "LICENSE", "benchmarks", "binder", "conftest.py", "planexec_kit"),
+    *("pyproject.toml", "scripts", "start.py", "tests", "uv.lock"),
+)
+SAVED_BY_THE_COURSE = re.compile(r"my_agent(_\d+)?\.py|showcase\.html|working_copies")
 NO_FILES = (
     "Notebooks that share a folder, or were given by name, were run without the files beside "
     "them. If they need those, put each learner's files in a folder, and mark the folders."
 )
-NO_EXERCISE = "it opens no exercise"
 NO_WORK = "it holds no exercise (solutions/ does not count)"
 
 
@@ -59,7 +68,7 @@ class HandedIn:
     notes: list[tuple[Owner | None, str]] = field(default_factory=list)
     readings: dict[Path, Reading] = field(default_factory=dict)
 
-    def add_folder(self, folder: Item) -> None:
+    def add_folder(self, folder: Item, prefix: str = "") -> None:
         """A folder that may hold several learners' work."""
         items = self.files.inside(folder)
         names = {item.name for item in items}
@@ -72,9 +81,9 @@ class HandedIn:
                 else:
                     self.pass_over(item, "it is outside nbgrader's submitted/")
         else:
-            self.sort_out(folder.place, items, folder.path)
+            self.sort_out(folder.place, items, prefix, folder.path)
 
-    def sort_out(self, place: Owner, items: Sequence[Item], home: Path | None) -> None:
+    def sort_out(self, place: Owner, items: Sequence[Item], prefix: str, home: Path | None) -> None:
         """`home` is their folder, if the whole of it was handed in."""
         tags = self.tags(items)
         self.add_tagged(place, tags)
@@ -84,11 +93,16 @@ class HandedIn:
             item for item in rest if item.path.is_dir() and (not loose or self.work_in(item))
         ]
         for folder in folders:
-            if self.is_from_a_platform(folder):
-                self.add_folder(folder)
+            if not self.holds_several(folder):
+                self.add_learner((*place, prefix + folder.name), self.files.inside(folder))
+                self.note_subfolders((*place, prefix + folder.name), folder)
+            elif len(items) == 1:
+                self.add_folder(folder, prefix)
             else:
-                self.add_learner(folder.place, self.files.inside(folder))
-        owners = self.owners(place, loose, is_alone=not (tags or folders))
+                note = f"{prefix}{folder.name}/ seems to hold several learners, so each has a row."
+                self.notes.append((None, note))
+                self.add_folder(folder, f"{prefix}{folder.name}/")
+        owners = self.owners(place, loose, prefix, is_alone=not (tags or folders))
         is_shared = tags or folders or len(set(owners.values())) > 1
         for item, owner in owners.items():
             self.submit(owner, item, item.name, None if is_shared else home)
@@ -111,7 +125,9 @@ class HandedIn:
             ]
             self.add_learner((*place, learner), theirs)
 
-    def owners(self, place: Owner, notebooks: list[Item], is_alone: bool) -> dict[Item, Owner]:
+    def owners(
+        self, place: Owner, notebooks: list[Item], prefix: str, is_alone: bool
+    ) -> dict[Item, Owner]:
         """Notebooks in one folder: one learner's set, or a file from each learner."""
         named = {
             item: who(item.path.stem, next(iter(self.exercises_in(item)))) for item in notebooks
@@ -121,43 +137,45 @@ class HandedIn:
             if is_alone and not any(named.values()):
                 owners[item] = place
             elif is_a_name(name):
-                owners[item] = (*place, name)
+                owners[item] = (*place, prefix + name)
             else:
-                owners[item] = (*place, item.name)
+                owners[item] = (*place, prefix + item.name)
                 note = "it is unclear who owns this file, so it has a row of its own."
                 self.notes.append((owners[item], note))
         return owners
 
     def add_learner(self, owner: Owner, items: Sequence[Item]) -> None:
-        """Submit each exercise. Name what could not be read or, if there is no work, everything."""
         self.folders.append(owner)
-        left = []
-        for item in items:
-            for file in self.files_in(item):
-                name = "/".join(file.place[len(item.place) - 1 :])
-                if self.exercises_in(file):
-                    self.submit(owner, file, name, file.path.parent)
-                elif self.is_unread(file):
-                    left.append(f"{name} ({self.why_not(file)})")
-        if not any(map(self.work_in, items)):
-            left += [item.name for item in items if not self.is_unread(item)]
-        if left:
+        if left := list(self.take_work(owner, items, "")):
             more = f", and {len(left) - 20} more" if len(left) > 20 else ""
             self.notes.append((owner, f"not marked: {', '.join(left[:20])}{more}."))
 
-    def is_unread(self, file: Item) -> bool:
-        """A notebook or zip that may hold work. A lesson holds none."""
-        may_hold_work = file.path.suffix.lower() in (".ipynb", ".zip")
-        return may_hold_work and self.why_not(file) != NO_EXERCISE
+    def note_subfolders(self, owner: Owner, folder: Item) -> None:
+        """They share no exercise, so no mark is at stake, but they may be two people's."""
+        inside = [item for item in self.files.inside(folder) if item.path.is_dir()]
+        names = [item.name for item in inside if self.work_in(item) and is_a_person(item.name)]
+        if len(names) > 1:
+            note = f"{', '.join(names)} count as one learner. If not, mark this folder separately."
+            self.notes.append((owner, note))
 
-    def note_mixed_work(self) -> None:
-        """A name or a subfolder may stand for a draft or for a person. Only a reader can tell."""
-        for owner in self.learners():
-            theirs = [each for each in self.submissions if each.owner == owner]
-            if len({(each.path.parent, who(each.path.stem, each.exercise)) for each in theirs}) > 1:
-                names = ", ".join(dict.fromkeys(each.name for each in theirs))
-                advice = "If they are several people's, mark their folder separately."
-                self.notes.append((owner, f"counted as one learner's work: {names}. {advice}"))
+    def take_work(self, owner: Owner, items: Sequence[Item], above: str) -> Iterator[str]:
+        """Submit each exercise, and yield the names of the rest, but for the course's own."""
+        course = self.catalogue.folder
+        given = {path.name for path in course.iterdir()} if course else set()
+        if any(item.name == "exercises" for item in items):
+            given.update(COURSE_PARTS)
+        for item in items:
+            name, left = above + item.name, []
+            if self.exercises_in(item):
+                self.submit(owner, item, name, item.path.parent)
+            elif item.path.is_dir() and self.work_in(item):
+                left = list(self.take_work(owner, self.files.inside(item), f"{name}/"))
+            elif item.is_notebook or item.fault:
+                left = [f"{name} ({self.why_not(item)})"]
+            else:
+                left = [f"{name}/" if item.path.is_dir() else name]
+            if item.fault or not (item.name in given or SAVED_BY_THE_COURSE.fullmatch(item.name)):
+                yield from left
 
     def submit(self, owner: Owner, item: Item, name: str, home: Path | None) -> None:
         reading = self.read(item)
@@ -180,37 +198,45 @@ class HandedIn:
         exercises = self.catalogue.names
         tags = {item: tag for item in items if (tag := platform_tag(item.name, exercises))}
         uploads = Counter(tag.upload for tag in tags.values())
-        files = Counter((tag.learner, tag.file) for tag in tags.values())
-        canvas = {
+        copies = defaultdict(list)
+        for item, tag in tags.items():
+            for exercise in self.work_in(item) if tag.upload else ():
+                copies[tag.learner, exercise].append(Path(tag.file).stem)
+        doubtful = {owner for (owner, name), stems in copies.items() if not are_drafts(stems, name)}
+        return {
             item: tag
             for item, tag in tags.items()
-            if tag.upload and uploads[tag.upload] == files[tag.learner, tag.file] == 1
+            if not (tag.upload and (uploads[tag.upload] > 1 or tag.learner in doubtful))
         }
-        copies = Counter(exercise for item in canvas for exercise in self.work_in(item))
-        if len({tag.learner for tag in canvas.values()}) == 1 and copies.total() > len(copies):
-            canvas = {}  # a code before every name would make the whole class one learner
-        return {item: tag for item, tag in tags.items() if item in canvas or not tag.upload}
 
-    def is_from_a_platform(self, folder: Item) -> bool:
-        """Whether a course platform's download of several learners is here, or further down."""
+    def holds_several(self, folder: Item) -> bool:
+        """Whether the work here goes by two people's names, as files or as subfolders."""
         items = self.files.inside(folder)
-        tags = self.tags(items)
-        if len({tag.learner for tag in tags.values()}) > 1 and any(map(self.work_in, tags)):
-            return True
-        subfolders = [item for item in items if item.path.is_dir() and self.work_in(item)]
         names = {item.name for item in items}
-        return is_nbgrader(names) or any(map(self.is_from_a_platform, subfolders))
-
-    def files_in(self, item: Item) -> Iterator[Item]:
-        """A file itself, or the learner's files anywhere under a folder."""
-        if not item.path.is_dir():
-            yield item
-        elif item.path.name not in NOT_THEIR_WORK and not item.path.is_symlink():
-            for each in self.files.inside(item):
-                yield from self.files_in(each)
+        if is_course(names) or folder.place[-2] == "submitted":
+            return False
+        if is_nbgrader(names) or len({tag.learner for tag in self.tags(items).values()}) > 1:
+            return True
+        claims, signed = defaultdict(set), set()
+        for item in items:
+            for exercise in self.work_in(item):
+                name = who(item.path.stem, exercise) if item.is_notebook else item.name
+                claims[exercise].add("" if is_a_draft(name) else name)
+                if item.is_notebook and name != item.path.stem and is_a_person(name):
+                    signed.add(name.casefold())
+        has_own_work = {""} in claims.values()  # so `(1)` and `(2)` are one learner's downloads
+        rivals = [[*filter(is_a_name if has_own_work else None, each)] for each in claims.values()]
+        subfolders = [item for item in items if item.path.is_dir() and self.work_in(item)]
+        is_a_wrapper = len(subfolders) == 1 and self.holds_several(subfolders[0])
+        return is_a_wrapper or any(len(each) > 1 for each in (signed, *rivals))
 
     def work_in(self, item: Item) -> set[str]:
-        return {exercise for file in self.files_in(item) for exercise in self.exercises_in(file)}
+        """The exercises in a file, or anywhere under a folder."""
+        if not item.path.is_dir():
+            return set(self.exercises_in(item))
+        if item.path.name in NOT_THEIR_WORK or item.path.is_symlink():
+            return set()
+        return {name for each in self.files.inside(item) for name in self.work_in(each)}
 
     def exercises_in(self, item: Item) -> dict[str, int | None]:
         return self.read(item).editions if item.is_notebook else {}
@@ -243,7 +269,7 @@ def find_submissions(paths: Sequence[Path], scratch: Path, catalogue: Catalogue)
                 f"{given} {cause}. Give .ipynb files, or folders or zips that hold them."
             )
     for place, items in loose.items():
-        handed_in.sort_out(place, items, None)
+        handed_in.sort_out(place, items, "", None)
     if not handed_in.submissions:
         raise KitError(
             f"Found no exercise in {', '.join(map(str, paths))}. "
@@ -256,7 +282,6 @@ def find_submissions(paths: Sequence[Path], scratch: Path, catalogue: Catalogue)
             f"{inside[0]} is in the course's exercises/, which every learner's code can read. "
             "Move it out of there."
         )
-    handed_in.note_mixed_work()
     shared = {each.path.parent for each in handed_in.submissions if not each.home}
     if any(map(beside_a_notebook, shared)):
         handed_in.notes.append((None, NO_FILES))
@@ -287,7 +312,7 @@ def read_notebook(path: Path, exercises: Sequence[str]) -> Reading:
     if opened and not known:
         own = min(opened)
         return Reading({}, {}, f"it opens {own}, so give --course the folder with {own}{CHECKS}")
-    fault = "" if known or by_name else NO_EXERCISE
+    fault = "" if known or by_name else "it opens no exercise"
     return Reading(known or by_name, written_answers(cells), fault)
 
 

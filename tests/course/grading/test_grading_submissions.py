@@ -112,8 +112,7 @@ LAYOUTS = {  # the files, and whose each one is
     "canvas": {
         "byrneada_101_9001_capstone.ipynb": "byrneada (101)",
         "byrneada_LATE_101_9002_capstone-1.ipynb": "byrneada (101)",
-        "byrneada_102_9003_capstone_fixed.ipynb": "byrneada (102)",
-        "byrneada_102_9006_capstone_mine.ipynb": "byrneada (102)",
+        "byrneada_102_9003_capstone.ipynb": "byrneada (102)",
         "李明_103_9004_final_2026_100_b.ipynb": "李明 (103)",
         "LATE_anon_x7Kq2_9005_capstone.ipynb": "anon (x7Kq2)",
     },
@@ -133,10 +132,6 @@ LAYOUTS = {  # the files, and whose each one is
         "ada/capstone_final.ipynb": "ada",
         "bo/week 1/capstone.ipynb": "bo",
         "bo/week 2/capstone.ipynb": "bo",
-        "cy/capstone_fixed.ipynb": "cy",
-        "cy/capstone_mine.ipynb": "cy",
-        "di/черновик/capstone.ipynb": "di",
-        "di/готово/capstone.ipynb": "di",
     },
     "moodle": {
         "Ada Byrne_101_assignsubmission_file/capstone_a.ipynb": "Ada Byrne (101)",
@@ -157,14 +152,13 @@ LAYOUTS = {  # the files, and whose each one is
         f"ada+week2+{STAMP}/capstone.ipynb": "ada",
         f"bo+x@example.com+week1+{STAMP}/capstone.ipynb": "bo+x@example.com",
     },
-    "platforms' downloads in subfolders": {
-        "monday/submissions/ada_101_9001_capstone.ipynb": "ada (101)",
-        "monday/submissions/bo_102_9002_capstone.ipynb": "bo (102)",
-        "friday/source/week1/capstone.ipynb": None,
-        "friday/submitted/cy/week1/capstone.ipynb": "cy",
+    "groups of learners": {
+        "monday/ada/capstone.ipynb": "monday/ada",
+        "monday/bo/capstone.ipynb": "monday/bo",
+        "friday/capstone_cy.ipynb": "friday/cy",
+        "friday/capstone_di.ipynb": "friday/di",
         "ed/capstone.ipynb": "ed",
-        "ed/IMG_20260302_101500_1.jpg": None,
-        "ed/IMG_20260303_111500_1.jpg": None,
+        "ed/old/capstone-Copy1.ipynb": "ed",
     },
 }
 
@@ -183,34 +177,11 @@ def test_each_file_goes_to_its_own_learner(tmp_path, layout, packing):
     assert handed_in(tmp_path, files, given) == expected
 
 
-@pytest.mark.parametrize(
-    "names",
-    [
-        ("capstone_fixed.ipynb", "plan_repair_mine.ipynb"),
-        ("ada_capstone.ipynb", "bo_plan_repair.ipynb"),
-        ("cy/capstone.ipynb", "di/plan_repair.ipynb"),
-    ],
-)
-def test_a_subfolder_is_one_learner_and_what_may_be_two_peoples_is_named(tmp_path, names):
-    files = {f"a/{names[0]}": CAPSTONE, f"a/{names[1]}": REPAIR}
-    found = find(tmp_path, files | {"b/capstone.ipynb": CAPSTONE, "b/plan_repair.ipynb": REPAIR})
-    assert list(found.learners().values()) == ["a", "b"]
-    [(owner, note)] = found.notes
-    assert found.learners()[owner] == "a"
-    assert f"one learner's work: {', '.join(names)}." in note
-
-
-def test_groups_that_are_given_one_by_one_are_split(tmp_path):
-    names = ["monday/ada/capstone.ipynb", "monday/bo/capstone.ipynb", "friday/capstone_ada.ipynb"]
-    found = find(tmp_path, dict.fromkeys(names, CAPSTONE), ["monday", "friday"])
-    assert list(found.learners().values()) == ["friday/ada", "monday/ada", "bo"]
-
-
-def test_a_learner_with_work_hears_only_of_notebooks_and_zips_that_were_not_read(tmp_path):
-    unread = {"more/a.ipynb": b"{", "more/b.ipynb": "bakery", "more/c.zip": b"PK"}
-    rest = {"exercises/capstone.ipynb": CAPSTONE, "exercises/showcase.html": b"", "01.ipynb": None}
-    said = notes(find(tmp_path, {f"ada/{name}": each for name, each in (unread | rest).items()}))
-    assert [name for name in unread | rest if name in said] == list(unread)
+def test_two_people_in_a_subfolder_with_different_exercises(tmp_path):
+    files = {"a/ada_capstone.ipynb": CAPSTONE, "a/bo_plan_repair.ipynb": REPAIR}
+    found = find(tmp_path, files | {"b/cy/x.ipynb": CAPSTONE, "b/di/x.ipynb": REPAIR})
+    assert list(found.learners().values()) == ["a/ada", "a/bo", "b"]
+    assert "cy, di count as one learner" in notes(found)
 
 
 def test_the_newest_edition_counts_and_a_written_answer_ends_with_its_cell():

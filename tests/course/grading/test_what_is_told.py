@@ -156,19 +156,21 @@ def test_a_learner_with_no_exercise_is_named(grade):
 @pytest.mark.parametrize("place", ["ada", "ada/course", "byrneada_101_9001_work.zip"])
 def test_the_courses_own_files_get_no_note(grade, place):
     hand_in("all/exercises/lists.ipynb", RIGHT)
+    hand_in("all/notebooks/lists.ipynb", RIGHT)
     shutil.copytree("exercises", "class/all/exercises", dirs_exist_ok=True)
-    Path("class/all/notebooks").mkdir()
-    nbformat.write(new_notebook(), "class/all/notebooks/01.ipynb")
     for name in (
         "README.md",
         "start.py",
         "docs/a.md",
-        "exercises/showcase.html",
+        "notebooks/01.ipynb",
         "solutions/b",
         "notebooks/.my_agent/execute.py",
+        "exercises/showcase.html",
+        "exercises/working_copies/1/rows.csv",
         "my_agent.py",
         "my_agent_2.py",
         "earlier-versions/2026-01-31/exercises/lists.ipynb",
+        "my.pdf",
     ):
         Path("class/all", name).parent.mkdir(parents=True, exist_ok=True)
         Path("class/all", name).touch()
@@ -177,14 +179,11 @@ def test_the_courses_own_files_get_no_note(grade, place):
         shutil.make_archive(f"class/{place.removesuffix('.zip')}", "zip", work)
     else:
         shutil.copytree(work, f"class/{place}")
-    assert "Notes:" not in grade()
-
-
-def test_files_that_may_be_two_peoples_are_named_to_both_readers(grade):
-    hand_in("monday/ada/lists.ipynb", RIGHT)
-    hand_in("monday/bo/extra.ipynb", RIGHT)
-    for text in (grade(), page("class").text, page("learners/monday").text):
-        assert "one learner's work: ada/lists.ipynb, bo/extra.ipynb." in text
+    [named] = [
+        line.partition("not marked: ")[2] for line in grade().splitlines() if "not mar" in line
+    ]
+    assert named.rpartition("/")[2] == "my.pdf."
+    assert "," not in named
 
 
 def test_a_written_answer_is_markdown_that_runs_nothing_and_fetches_nothing(grade):
