@@ -175,16 +175,32 @@ def test_task_5(assess):
 
 @pytest.mark.parametrize(
     "wording",
-    ["{old} to {new}", "{new} in place of {old}", "{new}, {old} before", "{new} (раньше {old})"],
+    [
+        "{old} to {new}",
+        "{old} -> {new}",
+        "({old!r}, {new!r})",
+        "changed to {new} from {old}",
+        "now {new} (was {old})",
+        "{new} instead of {old}",
+        "{new} compared to {old}",
+        "{new} <- {old}",
+        "new={new!r} old={old!r}",
+        "was set to {old} and is now {new}",
+    ],
 )
-def test_a_reason_passes_in_any_wording(wording):
-    def why(changes, calls):
-        told = [
-            f"{wish} {wording.format(old=old, new=new)}" for wish, (old, new) in changes.items()
-        ]
-        return "; ".join(["Why", *told, *calls])
+def test_a_reason_passes_in_any_wording_but_not_backwards(wording):
+    def checked(first, second):
+        def why(changes, calls):
+            told = [
+                f"{wish} {wording.format(**{first: was, second: now})}"
+                for wish, (was, now) in changes.items()
+            ]
+            return "; ".join(["Why", *told, *calls])
 
-    assert open_exercise(NAME).check(5, recording(why)["record_why"]).passed
+        return open_exercise(NAME).check(5, recording(why)["record_why"])
+
+    assert checked("old", "new").passed
+    assert "backwards" in checked("new", "old").message
 
 
 def test_a_fixed_reason_fails_though_it_holds_every_fact():

@@ -20,6 +20,16 @@ from planexec_kit.runtime.signals import GoalChanged
 
 MOST_ROUNDS = 200
 
+# Words that tell a reader which value comes next. "Was set to" may lead to either.
+BEFORE_OLD = (
+    r"\b(?:was|were|from|old|previously|formerly|not|replaces|instead of)|<-"
+    r"|(?:compared|opposed) to"
+)
+BEFORE_NEW = (
+    r"\b(?:now|new|then|into|becomes|became|by)|[-=]>|→"
+    r"|(?<!compared )(?<!opposed )(?<!was set )\bto"
+)
+
 # Each story maps a number of finished calls to the edit that the goal then gets.
 ONE_CHANGE = (
     {1: "city"},
@@ -160,6 +170,31 @@ def require_reasons(yours: TeamDay, right: TeamDay) -> None:
                 raise Wrong(idea, given=yours.story, expected=model["reason"], yours=reason)
 
 
+def reads_backwards(reason: str, was: object, now: object) -> bool:
+    """Whether a reader would take the new value for the old. The wording is free, so doubt passes.
+
+    Words such as "was" and "to" decide. With only punctuation between the values, order does.
+    """
+    old, new = (rf"\b{re.escape(str(value))}\b" for value in (was, now))
+
+    def says(first: str, second: str) -> bool:
+        marked = (rf"(?:{BEFORE_OLD})[ :='\"]*{first}", rf"(?:{BEFORE_NEW})[ :='\"]*{second}")
+        return any(re.search(pattern, reason, re.IGNORECASE) for pattern in marked)
+
+    if says(old, new):
+        return False
+    return says(new, old) or bool(re.search(rf"{new}[^\w<←]+{old}", reason, re.IGNORECASE))
+
+
+def require_right_way_round(yours: TeamDay) -> None:
+    for changes, note in zip(yours.causes, yours.plan_notes, strict=True):
+        for wish, (was, now) in changes.items():
+            if was and now and reads_backwards(note["reason"], was, now):
+                idea = "Your reason gives the change backwards. Each pair is `(old, new)`."
+                expected = f"{wish} was {was}, and is now {now}"
+                raise Wrong(idea, given=yours.story, expected=expected, yours=note["reason"])
+
+
 def require_reason_to_vary(parts: kit.Parts) -> None:
     """Two changes lead to one goal and one plan, so only `changes` can tell the reasons apart."""
     days = []
@@ -178,6 +213,7 @@ def judge_record(record_why: Callable[..., None]) -> str:
     for story in ({6: "day guests"}, {6: "-lunch"}, {3: "+talk"}, *TWO_CHANGES):
         right, yours = play(story, kit.organise, kit.Parts()), play(story, kit.organise, parts)
         require_right_records(yours, right)
+        require_right_way_round(yours)
     return "The journal says what changed and what it cost, for every plan of five runs."
 
 
