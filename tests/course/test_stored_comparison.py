@@ -7,11 +7,12 @@ from pathlib import Path
 
 import pytest
 
-from planexec_kit import Run, models
+from planexec_kit import Run, models, rewoo
 from planexec_kit.cli import main
-from planexec_kit.course.comparison import store, stored
+from planexec_kit.course.comparison import compare, store, stored
 from planexec_kit.course.comparison.tables import harm, score
 from planexec_kit.errors import ModelError
+from planexec_kit.scenarios import find_task
 from planexec_kit.scenarios.unseen import UNSEEN
 from planexec_kit.views import draw, trace
 
@@ -65,6 +66,30 @@ def test_the_readme_and_the_measurements_give_the_stored_figures(results):
     assert table_in("docs/measurements.md") == rows
     headline = [row for row in rows if row[1] in ("`react`", "`plan_and_execute`")]
     assert table_in("README.md") == {row[:3] + row[-2:] for row in headline}
+
+
+def test_the_measurements_say_when_each_wrong_write_is_shown(results, capsys):
+    runpy.run_path(str(ROOT / "benchmarks" / "previewed_writes.py"))["main"](["smollm3"])
+    table = capsys.readouterr().out
+    assert table in (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8")
+    total = sum(len(trial.wrong_writes) for trial in results["smollm3"].select("plan_and_execute"))
+    assert f"`plan_and_execute` | {total} | {total} |" in table
+    assert f"A preview showed all {total} " in (ROOT / "README.md").read_text(encoding="utf-8")
+
+
+def test_a_write_that_depends_on_an_earlier_one_is_not_counted_as_shown_first():
+    when_shown = runpy.run_path(str(ROOT / "benchmarks" / "previewed_writes.py"))["when_shown"]
+    plan = """ban = suspend_player("Felix Amadi", "misconduct", 9)
+text_player("Felix Amadi", ban.case_number)
+if ban.matches:
+    text_player("Kenji Mori", "Banned.")"""
+    model = models.ScriptedModel({"Write the report": "Done."}, plan)
+    [trial] = compare([find_task("league-01", UNSEEN)], {"rewoo": rewoo}, model).trials
+    assert when_shown(trial) == [
+        "Shown before anything was written",
+        "Shown without one of its arguments",
+        "Shown after an earlier write",
+    ]
 
 
 @pytest.mark.parametrize("words", [[], ["--unseen"], ["--model", "granite"]])

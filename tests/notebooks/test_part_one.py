@@ -77,14 +77,17 @@ def test_lesson_07_quotes_the_stored_runs():
         return [sum(bool(getattr(t, what)) for t in result.select(a, family)) for a in agents]
 
     text, pairs = prose("07"), first.paired(*agents)
-    assert counts(first, "completed") == [14, 14]
-    assert "Each completes 14" in text
-    assert len(pairs.both) == 4
+    assert counts(first, "completed") == [13, 8]
+    assert "Planning completes 13, and ReAct completes 8" in text
+    assert (len(pairs.both), len(pairs.only_second), pairs.p > 0.05) == (2, 6, True)
+    assert counts(second, "completed") == [12, 12]
     assert "brewery-08" in pairs.only_second
     assert 'note == "cask"' in text_of(first.trial("brewery-08", agents[0]).run)
-    for family, planning_wins in {"list": True, "straight": False, "disrupted": False}.items():
+    for family in first.families:
         planning, reacting = counts(first, "completed", family)
-        assert planning > reacting if planning_wins else planning < reacting
+        assert planning - reacting > 2 if family == "list" else abs(planning - reacting) <= 2
+    wrong_writes = sum(len(trial.wrong_writes) for trial in first.select(agents[0]))
+    assert f"planning made {wrong_writes} wrong writes in all" in text
     share = first.mean("tokens", agents[0]).value / first.mean("tokens", agents[1]).value
     assert f"{share:.0%} of ReAct's tokens" in text
     assert "{} for planning, and {} for ReAct".format(*counts(first, "wrong_writes")) in text

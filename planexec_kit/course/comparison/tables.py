@@ -14,7 +14,7 @@ CAUTION = (
     "with one set of prompts. Another model, other prompts or your own tasks may reverse the "
     "order. A gap of a few tasks can be chance: a pair needs a split of at least 6 to 0 for "
     "p < 0.05, and p is not corrected for the number of pairs. A run that gives up early looks "
-    "cheap, so read cost beside completion."
+    "cheap, so read cost beside completion. Seconds include any waiting for a shared server."
 )
 
 
