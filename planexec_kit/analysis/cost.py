@@ -4,9 +4,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from planexec_kit.analysis.history import of_kind
 from planexec_kit.errors import UsageError
-from planexec_kit.runtime.events import Events
+from planexec_kit.runtime.events import Events, of_kind
 
 
 @dataclass(frozen=True)
