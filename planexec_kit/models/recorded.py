@@ -60,7 +60,7 @@ class RecordedModel:
     def __repr__(self) -> str:
         names = {record["model"] for record in self._records.values()}
         if self.live:
-            names.add(_name_of(self.live))
+            names.add(name_of(self.live))
         return f"recorded replies of {' and '.join(sorted(names))}" if names else "empty recording"
 
     def _record(self, key: str, messages: list[Message], tools: Sequence[dict[str, Any]]) -> Record:
@@ -80,7 +80,7 @@ class RecordedModel:
         record: Record = {
             "key": key,
             "reply": reply.text,
-            "model": reply.model or _name_of(self.live),
+            "model": reply.model or name_of(self.live),
             "settings": getattr(self.live, "accepted", {}),
             "usage": {
                 "prompt_tokens": reply.prompt_tokens,
@@ -105,7 +105,7 @@ class RecordedModel:
         return records[key]
 
 
-def _name_of(model: Model) -> str:
+def name_of(model: Model) -> str:
     """Never its repr, which may show a key."""
     return str(getattr(model, "name", None) or getattr(model, "__name__", type(model).__name__))
 

@@ -4,6 +4,7 @@ import csv
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from multiprocessing import get_context
 
 import pytest
@@ -36,9 +37,6 @@ class Counted:
             raise ModelError("No server.")
         self.calls += 1
         return Reply(REFUND.right_answer, prompt_tokens=100, completion_tokens=10, seconds=2.0)
-
-    def __repr__(self):
-        return "a stand-in"
 
 
 def sloppy(run):
@@ -318,3 +316,20 @@ def test_a_mistake_is_one_line(words, cause, capsys):
 def test_a_rivals_trace_is_narrow_enough_for_half_the_page(extremes):
     html = charts.rivals(extremes, "brewery-03", "solver", "idle").html
     assert (html.count("What, and its outcome"), html.count(">Outcome<")) == (2, 0)
+
+
+def test_a_key_that_a_model_holds_is_in_no_report():
+    def ask(messages, api_key):
+        return "Done."
+
+    result = compare([REFUND], {"idle": idle}, partial(ask, api_key="sk-not-for-reports"))
+    assert "sk-not" not in f"{result} {result.markdown()} {result.chart()}"
+
+
+def test_a_chart_says_whose_replies_it_shows(extremes):
+    assert extremes.chart().text.startswith("Tasks completed, from scripted replies")
+
+
+def test_one_task_outside_a_list_is_refused():
+    with pytest.raises(UsageError, match="a list of one or more"):
+        compare(REFUND, {"idle": idle}, ScriptedModel({}))

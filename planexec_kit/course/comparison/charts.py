@@ -67,7 +67,8 @@ def chart(
     panels = {f or "all": {agent: bar(agent, f) for agent in result.agents} for f in families}
     top = top or max(figure.high for bars in panels.values() for figure, _ in bars.values()) or 1
     drawn = [panel(f"{name} tasks", bars, top) for name, bars in panels.items()]
-    return stack(View(f"<b>{escape(title)}</b>", title), *drawn, KEY)
+    whose = f", from {result.model}"
+    return stack(View(f"<b>{escape(title)}</b>{escape(whose)}", title + whose), *drawn, KEY)
 
 
 def panel(label: str, bars: Bars, top: float) -> View:

@@ -23,7 +23,8 @@ class KeptReplies:
     def __init__(self, model: Model, folder: Path) -> None:
         self.model, self.folder = model, folder
         server, settings = getattr(model, "server", ""), getattr(model, "settings", "")
-        self.whose = f"{getattr(model, 'name', None) or name_of(model)} {server} {settings}"
+        name = getattr(model, "name", None) or getattr(model, "__name__", None) or repr(model)
+        self.whose = f"{name} {server} {settings}"  # only ever hashed: a repr may show a key
         self.asked: Counter[str] = Counter()  # a run that asks twice wants a second reply
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -45,7 +46,3 @@ class KeptReplies:
                 reply = replace(reply, seconds=time.perf_counter() - started)
             write_whole(path, json.dumps(asdict(reply)).encode())
         return reply
-
-
-def name_of(model: Model) -> str:
-    return str(getattr(model, "__name__", None) or repr(model))

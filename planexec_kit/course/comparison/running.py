@@ -12,11 +12,12 @@ from typing import NoReturn
 from tqdm import tqdm
 
 from planexec_kit import Limits, hybrid, plan_and_execute, react, rewoo
-from planexec_kit.course.comparison.replies import KeptReplies, name_of
+from planexec_kit.course.comparison.replies import KeptReplies
 from planexec_kit.course.comparison.results import Comparison
 from planexec_kit.course.comparison.trial import Trial
 from planexec_kit.errors import ModelError, UsageError
-from planexec_kit.models import LiveModel
+from planexec_kit.models import LiveModel, RecordedModel, ScriptedModel
+from planexec_kit.models.recorded import name_of
 from planexec_kit.runtime.model import Model
 from planexec_kit.scenarios.task import Agent, Task, lacks_reply
 from planexec_kit.scenarios.unseen import UNSEEN
@@ -48,7 +49,9 @@ def compare(
     tasks = list(tasks) if isinstance(tasks, Iterable) else []
     check_line_up(tasks, agents)
     model = model or LiveModel.from_env() or no_model
-    return Comparison(list(play_all(tasks, agents, model, executor, folder)), name_of(model))
+    is_the_kits = isinstance(model, LiveModel | RecordedModel | ScriptedModel)
+    whose = repr(model) if is_the_kits else name_of(model)
+    return Comparison(list(play_all(tasks, agents, model, executor, folder)), whose)
 
 
 def check_line_up(tasks: Sequence[Task], agents: Mapping[str, Agent]) -> None:
