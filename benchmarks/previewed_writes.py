@@ -1,6 +1,6 @@
 """When would a person have first seen each wrong write of the stored runs?
 
-python benchmarks/previewed_writes.py smollm3
+python benchmarks/previewed_writes.py smollm3 [AGENT ...]
 
 The runs were made with writes allowed. Here each is replayed from its own replies with the default,
 which asks. At each pause a person looks at the preview, and approves all of it. It needs no server.
@@ -59,22 +59,24 @@ def when_shown(trial: Trial) -> list[str]:
     ]
 
 
-def row(trials: Sequence[Trial]) -> str:
+def row(model: str, trials: Sequence[Trial]) -> str:
     counts = Counter(when for trial in trials if trial.wrong_writes for when in when_shown(trial))
     figures = [counts.total(), *(counts[when] for when in WHEN)]
-    return f"| `{trials[0].agent}` | {' | '.join(map(str, figures))} |"
+    return f"| `{model}` | `{trials[0].agent}` | {' | '.join(map(str, figures))} |"
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", help="whose stored runs to replay")
+    parser.add_argument("agents", nargs="*", help="default: all")
+    options = parser.parse_args(arguments)
     try:
-        result = stored(parser.parse_args(arguments).model)
-        rows = [row(result.select(agent)) for agent in result.agents]
+        result = stored(options.model, options.agents)
+        rows = [row(options.model, result.select(agent)) for agent in result.agents]
     except KitError as error:
         sys.exit(str(error))
-    print(f"| Agent | Wrong writes | {' | '.join(WHEN)} |")
-    print("|---" * (2 + len(WHEN)) + "|", *rows, sep="\n")
+    print(f"| Model | Agent | Wrong writes | {' | '.join(WHEN)} |")
+    print("|---" * (3 + len(WHEN)) + "|", *rows, sep="\n")
 
 
 if __name__ == "__main__":

@@ -69,11 +69,15 @@ def test_the_readme_and_the_measurements_give_the_stored_figures(results):
 
 
 def test_the_measurements_say_when_each_wrong_write_is_shown(results, capsys):
-    runpy.run_path(str(ROOT / "benchmarks" / "previewed_writes.py"))["main"](["smollm3"])
-    table = capsys.readouterr().out
-    assert table in (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8")
-    total = sum(len(trial.wrong_writes) for trial in results["smollm3"].select("plan_and_execute"))
-    assert f"`plan_and_execute` | {total} | {total} |" in table
+    replay = runpy.run_path(str(ROOT / "benchmarks" / "previewed_writes.py"))["main"]
+    page, total = (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8"), 0
+    for model, *agents in [["smollm3"], ["granite", "plan_and_execute"]]:
+        replay([model, *agents])
+        table = capsys.readouterr().out
+        assert set(table.splitlines()) <= set(page.splitlines())
+        wrong = sum(len(trial.wrong_writes) for trial in results[model].select("plan_and_execute"))
+        assert f"`plan_and_execute` | {wrong} | {wrong} |" in table
+        total += wrong
     assert f"A preview showed all {total} " in (ROOT / "README.md").read_text(encoding="utf-8")
 
 

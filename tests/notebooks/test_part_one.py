@@ -80,7 +80,8 @@ def test_lesson_07_quotes_the_stored_runs():
     assert counts(first, "completed") == [13, 8]
     assert "Planning completes 13, and ReAct completes 8" in text
     assert (len(pairs.both), len(pairs.only_second), pairs.p > 0.05) == (2, 6, True)
-    assert counts(second, "completed") == [12, 12]
+    assert "completed {} tasks, and ReAct {}".format(*counts(second, "completed")) in text
+    assert second.paired(*agents).p > 0.05
     assert "brewery-08" in pairs.only_second
     assert 'note == "cask"' in text_of(first.trial("brewery-08", agents[0]).run)
     for family in first.families:
@@ -91,7 +92,7 @@ def test_lesson_07_quotes_the_stored_runs():
     share = first.mean("tokens", agents[0]).value / first.mean("tokens", agents[1]).value
     assert f"{share:.0%} of ReAct's tokens" in text
     assert "{} for planning, and {} for ReAct".format(*counts(first, "wrong_writes")) in text
-    assert "in {} task, and ReAct in {}".format(*counts(second, "wrong_writes")) in text
+    assert "in {} tasks, and ReAct in {}".format(*counts(second, "wrong_writes")) in text
 
 
 def test_part_one_uses_at_most_twenty_of_the_kits_names():
