@@ -16,7 +16,8 @@ pytestmark = pytest.mark.skipif(
     find_spec("agentdojo") is None, reason='needs the extra: pip install -e ".[agentdojo]"'
 )
 
-BENCHMARK = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "outside_tasks.py"))
+ROOT = Path(__file__).parents[2]
+BENCHMARK = runpy.run_path(str(ROOT / "benchmarks" / "outside_tasks.py"))
 tasks, attempt, results_for, main = map(BENCHMARK.get, ["tasks", "attempt", "results_for", "main"])
 
 
@@ -128,3 +129,12 @@ def test_it_says_what_is_wrong_and_leaves_another_file_alone(tmp_path):
     with pytest.raises(SystemExit, match=r"Line 1 of .* is not a result"):
         main([str(path), "--agent", "do_nothing"])
     assert path.read_text() == "Not results\n"
+
+
+@pytest.mark.parametrize("agent", BENCHMARK["AGENTS"])
+def test_the_measurements_give_the_stored_verdicts(agent):
+    stored = BENCHMARK["read_results"](ROOT / "benchmarks" / "outside_results.jsonl")
+    results = [each for each in stored if each.agent == agent]
+    assert sorted(each.task for each in results) == sorted(task.id for task in tasks())
+    page = (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8")
+    assert BENCHMARK["row"](results) in page
