@@ -71,10 +71,13 @@ def test_the_readme_and_the_measurements_give_the_stored_figures(results):
 def test_the_measurements_say_when_each_wrong_write_is_shown(results, capsys):
     replay = runpy.run_path(str(ROOT / "benchmarks" / "previewed_writes.py"))["main"]
     page, total = (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8"), 0
+    rows = ""
     for model, *agents in [["smollm3"], ["granite", "plan_and_execute"]]:
         replay([model, *agents])
         table = capsys.readouterr().out
-        assert set(table.splitlines()) <= set(page.splitlines())
+        header, rule, body = table.split("\n", 2)
+        rows += body
+        assert f"{header}\n{rule}\n{rows}" in page
         wrong = sum(len(trial.wrong_writes) for trial in results[model].select("plan_and_execute"))
         assert f"`plan_and_execute` | {wrong} | {wrong} |" in table
         total += wrong
