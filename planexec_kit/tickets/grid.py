@@ -28,6 +28,7 @@ UNIT = re.compile(r"\(.+\)|\[.+\]|[$€£¥%#]|USD|EUR|GBP|h|hours|min|days")  #
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    may_be_note: bool = False
 
     @property
     def filled(self) -> list[str]:
@@ -75,6 +76,7 @@ def read_grid(
 ) -> Table:
     """The table under the header: `whole`, or only the columns that a ticket needs.
 
+    A whole table is somebody's data, so it keeps a row that only looks like a comment.
     In CSV, unlike a sheet, bad quoting makes cells slide.
     """
     top = list(islice(rows, HEADER_WITHIN))
@@ -83,7 +85,7 @@ def read_grid(
         raise no_intent_column(fullest(top), column)
     names = [cell.strip() for cell in header.cells]
     wanted = {index: name for index, name in enumerate(names) if is_wanted(name, column)}
-    body = _without_footer(chain(top[top.index(header) + 1 :], rows), len(header.filled))
+    body = _without_footer(chain(top[top.index(header) + 1 :], rows), len(header.filled), whole)
     table = Table(
         _distinct(names[: header.reach]) if whole else list(dict.fromkeys(header.filled)), []
     )
@@ -94,7 +96,7 @@ def read_grid(
         cells = _pick(row, wanted)
         is_units = not (table.rows or cells) and all(map(UNIT.fullmatch, row.filled))
         if row.filled != heading and not is_units:  # Joined exports repeat the header.
-            if _lacks_id(row, id_place):
+            if row.may_be_note or _lacks_id(row, id_place):
                 odd[len(table.rows)] = Row(row.line, row.filled[:2])  # Enough to tell a lone cell.
             if whole:
                 _widen(table, row)
@@ -102,7 +104,7 @@ def read_grid(
             table.rows.append(cells)
             check_row_count(len(table.rows))
     if 0 < len(odd) <= len(table.rows) / 2:  # If most rows lack an id, it tells nothing.
-        return _without_remarks(table, odd, has_ids=id_place is not None)
+        return _without_remarks(table, odd, may_drop=id_place is not None and not whole)
     return table
 
 
@@ -130,18 +132,18 @@ def _lacks_id(row: Row, place: int | None) -> bool:
     return place >= len(row.cells) or not any(map(str.isdigit, row.cells[place]))
 
 
-def _without_remarks(table: Table, odd: dict[int, Row], *, has_ids: bool) -> Table:
+def _without_remarks(table: Table, odd: dict[int, Row], *, may_drop: bool) -> Table:
     """A lone cell among tickets that have ids is a remark. Of any other odd row, we cannot tell."""
-    remarks = {place for place, row in odd.items() if has_ids and len(row.filled) == 1}
+    remarks = {place for place, row in odd.items() if may_drop and len(row.filled) == 1}
     for verdict, places in (
         ("Not counted, because they look like comments and have no id", remarks),
-        ("Counted as tickets, but they may be comments", odd.keys() - remarks),
+        ("Kept, but they may be comments", odd.keys() - remarks),
     ):
         if lines := [f"line {odd[place].line}" for place in sorted(places)]:
             more = f" and {len(lines) - NAMED_LINES:,} more" if lines[NAMED_LINES:] else ""
             logging.getLogger(__name__).warning(
                 f"{verdict}: {', '.join(lines[:NAMED_LINES])}{more}. "
-                "Give each ticket an id, and delete any other row."
+                "Give each real row an id, and delete any other row."
             )
     rows = [row for place, row in enumerate(table.rows) if place not in remarks]
     return Table(table.columns, rows)
@@ -157,7 +159,7 @@ def _pick(row: Row, wanted: dict[int, str]) -> dict[str, Cell]:
     return {name: texts[0] if len(texts) == 1 else texts for name, texts in cells.items()}
 
 
-def _without_footer(rows: Iterable[Row], width: int) -> Iterator[Row]:
+def _without_footer(rows: Iterable[Row], width: int, keep_notes: bool) -> Iterator[Row]:
     """The rows that are not blank, up to any closing total or notes."""
     held: list[Row] = []  # A footer if nothing but such rows follows.
     after_gap = False
@@ -166,11 +168,12 @@ def _without_footer(rows: Iterable[Row], width: int) -> Iterator[Row]:
         if not filled:
             after_gap = True
         elif len(held) < FOOTER_WITHIN and _is_note(filled, width, after_gap):
-            held.append(row)
+            held.append(row._replace(may_be_note=keep_notes and not TOTAL.fullmatch(filled[0])))
         else:
             yield from held
             yield row
             held, after_gap = [], False
+    yield from (row for row in held if row.may_be_note)
 
 
 def _is_note(filled: list[str], width: int, after_gap: bool) -> bool:

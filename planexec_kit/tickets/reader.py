@@ -84,16 +84,16 @@ def _read_table(
     data = _read_bytes(file)
     for start, kind in OTHER_FORMATS.items():
         if data.startswith(start):
-            raise KitError(f"It is {kind}. Save the tickets as plain CSV, JSON or xlsx.")
+            raise KitError(f"It is {kind}. Save the rows as plain CSV, JSON or xlsx.")
     if data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return read_workbook(data, column, sheet, whole)
     if sheet is not None:
         raise KitError(f"It is not a workbook, so it has no sheets. Leave out {options.SHEET}.")
     text = _without_fence(_decode(data, encoding)) if data else ""
     if not text or text.isspace():
-        raise KitError("It is empty. Export the tickets again.")
+        raise KitError("It is empty. Export it again.")
     if MARKUP_START.match(text):
-        raise KitError("It is a web page or XML. Save the tickets as CSV, JSON or xlsx.")
+        raise KitError("It is a web page or XML. Save the rows as CSV, JSON or xlsx.")
     if JSON_START.match(text) or file.suffix.lower() in (".json", ".jsonl", ".ndjson"):
         if whole:
             raise KitError("It is JSON, not a table. Save the rows as CSV.")

@@ -60,7 +60,7 @@ def _choose_sheet(sheets: list[Any], column: str | None, name: str | None) -> An
     found = [sheet for sheet, top in tops.items() if find_header(top, column)]
     if len(found) > 1:
         raise KitError(
-            f"More than one sheet could hold the tickets: {quoted(s.title for s in found)}. "
+            f"More than one sheet could hold the rows: {quoted(s.title for s in found)}. "
             f"Choose one with {options.SHEET}."
         )
     return found[0] if found else max(visible, key=lambda sheet: len(tops[sheet]))
@@ -74,6 +74,6 @@ def _rows(sheet: Any) -> Iterator[Row]:
         if number > EXCEL_ROWS or cell_count > MAX_CELLS:
             raise KitError(
                 f"The sheet spans over {EXCEL_ROWS:,} rows or {MAX_CELLS:,} cells, the limit. "
-                "Copy the tickets to a new workbook."
+                "Copy the rows to a new workbook."
             )
         yield Row(number, ["" if value is None else str(value) for value in values])

@@ -94,6 +94,20 @@ def test_a_table_is_read_as_people_save_it(text, encoding):
     assert copy_of(text, encoding).read() == MEMBERS
 
 
+@pytest.mark.parametrize(
+    ("text", "names", "line"),
+    [
+        ("ID,Name\n1,Ann\n,Cy\n2,Bo\n", ["Ann", "Cy", "Bo"], 3),
+        ("Name,Fee\nAnn,1\nBo,2\n\nCy Young,\n", ["Ann", "Bo", "Cy Young"], 5),
+        ("Name,Fee\nAnn,1\nBo,2\nTotal,3\n\nSaved today,\n", ["Ann", "Bo", "Saved today"], 6),
+    ],
+)
+def test_a_row_that_may_be_a_comment_is_kept_and_named(text, names, line, caplog):
+    assert [row["Name"] for row in copy_of(text).read()] == names
+    [warning] = caplog.messages
+    assert warning.startswith(f"Kept, but they may be comments: line {line}.")
+
+
 def test_the_copy_keeps_the_separator_for_the_spreadsheet_that_saved_it():
     assert copy_of("Name;Fee\nZoë;1,50").path.read_bytes() == (
         '"Name";"Fee"\r\n"Zoë";"1,50"\r\n'.encode("utf-8-sig")

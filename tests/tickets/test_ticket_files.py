@@ -237,7 +237,7 @@ def test_a_remark_among_the_tickets_is_left_out_and_named(read, caplog, remark, 
 )
 def test_a_row_that_may_be_a_ticket_is_counted_and_named(read, caplog, content):
     assert read(content) == [*INTENTS, ["checked"]]
-    assert "Counted as tickets, but they may be comments: line 5." in caplog.text
+    assert "Kept, but they may be comments: line 5." in caplog.text
 
 
 @pytest.mark.parametrize(
