@@ -1,6 +1,6 @@
 """When would a person have first seen each wrong write of the stored runs?
 
-python benchmarks/previewed_writes.py smollm3 [AGENT ...]
+python benchmarks/previewed_writes.py smollm3
 
 The runs were made with writes allowed. Here each is replayed from its own replies with the default,
 which asks. At each pause a person looks at the preview, and approves all of it. It needs no server.
@@ -68,10 +68,9 @@ def row(model: str, trials: Sequence[Trial]) -> str:
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("model", help="whose stored runs to replay")
-    parser.add_argument("agents", nargs="*", help="default: all")
     options = parser.parse_args(arguments)
     try:
-        result = stored(options.model, options.agents)
+        result = stored(options.model)
         rows = [row(options.model, result.select(agent)) for agent in result.agents]
     except KitError as error:
         sys.exit(str(error))

@@ -40,7 +40,11 @@ def test_every_stored_run_can_be_traced_and_some_drawn(results):
         for trial in result.trials:
             assert "model" in str(trace(trial.run))
         for agent in result.agents:
-            assert "package_batch" in str(draw(result.trial("brewery-08", agent).run))
+            run = result.trial("brewery-08", agent).run
+            called = {event["tool"] for event in run.events if event["event"] == "result"}
+            drawn = set(re.findall(r"(\w+)\(", str(draw(run))))
+            assert len(called) > 1
+            assert called <= drawn
 
 
 def table_in(page):
@@ -68,12 +72,26 @@ def test_the_readme_and_the_measurements_give_the_stored_figures(results):
     assert table_in("README.md") == {row[:3] + row[-2:] for row in headline}
 
 
+def test_the_measurements_give_each_pair_and_reacts_failures_of_format(results):
+    page = " ".join((ROOT / "docs" / "measurements.md").read_text(encoding="utf-8").split())
+    for model, result in results.items():
+        pairs = result.paired("react", "plan_and_execute")
+        split = f"{len(pairs.only_first)} to {len(pairs.only_second)} (p = {pairs.p:.2g}"
+        assert f"split the rest {split}" in page
+        failures = [trial for trial in result.select("react") if not trial.completed]
+        refused = {trial.task.id for trial in failures if "an unusable reply" in trial.run.reason}
+        assert f"{len(refused)} of its {len(failures)} " in page
+        if model == "granite":
+            only_planning = set(pairs.only_second)
+            assert f"{len(refused & only_planning)} of the {len(only_planning)} tasks" in page
+
+
 def test_the_measurements_say_when_each_wrong_write_is_shown(results, capsys):
     replay = runpy.run_path(str(ROOT / "benchmarks" / "previewed_writes.py"))["main"]
     page, total = (ROOT / "docs" / "measurements.md").read_text(encoding="utf-8"), 0
     rows = ""
-    for model, *agents in [["smollm3"], ["granite", "plan_and_execute"]]:
-        replay([model, *agents])
+    for model in MODELS:
+        replay([model])
         table = capsys.readouterr().out
         header, rule, body = table.split("\n", 2)
         rows += body
