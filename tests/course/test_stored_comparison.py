@@ -84,6 +84,9 @@ def test_the_measurements_give_each_pair_and_reacts_failures_of_format(results):
         if model == "granite":
             only_planning = set(pairs.only_second)
             assert f"{len(refused & only_planning)} of the {len(only_planning)} tasks" in page
+    lists = [trial.run for result in results.values() for trial in result.select("react", "list")]
+    refused = [run for run in lists if "an unusable reply" in run.reason]
+    assert f"{len(refused)} of its {len(lists)} runs on lists" in page
 
 
 def test_the_measurements_say_when_each_wrong_write_is_shown(results, capsys):
@@ -99,7 +102,11 @@ def test_the_measurements_say_when_each_wrong_write_is_shown(results, capsys):
         wrong = sum(len(trial.wrong_writes) for trial in results[model].select("plan_and_execute"))
         assert f"`plan_and_execute` | {wrong} | {wrong} |" in table
         total += wrong
-    assert f"A preview showed all {total} " in (ROOT / "README.md").read_text(encoding="utf-8")
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    assert f"A preview showed all {total} " in readme
+    reacts = re.findall(r"`react` \| (\d+) \| (\d+)", rows)
+    wrong, shown_first = (sum(map(int, column)) for column in zip(*reacts, strict=True))
+    assert f"{shown_first} of ReAct's {wrong}" in readme
 
 
 def test_a_write_that_depends_on_an_earlier_one_is_not_counted_as_shown_first():

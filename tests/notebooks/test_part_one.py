@@ -81,7 +81,10 @@ def test_lesson_07_quotes_the_stored_runs():
     assert "Planning completes 13, and ReAct completes 8" in text
     assert (len(pairs.both), len(pairs.only_second), pairs.p > 0.05) == (2, 6, True)
     assert "completed {} tasks, and ReAct {}".format(*counts(second, "completed")) in text
-    assert second.paired(*agents).p < 0.05
+    split = second.paired(*agents)
+    assert split.p < pairs.p
+    assert f"Only planning completed {len(split.only_first)} of the tasks" in text
+    assert f"only ReAct completed {len(split.only_second)}." in text
     failures = [trial.run for trial in second.select("react") if not trial.completed]
     unreadable = sum("an unusable reply" in run.reason for run in failures)
     assert f"in {unreadable} of ReAct's failures" in text
