@@ -83,8 +83,8 @@ def test_lesson_07_quotes_the_stored_runs():
     assert "completed {} tasks, and ReAct {}".format(*counts(second, "completed")) in text
     split = second.paired(*agents)
     assert split.p < pairs.p
-    assert f"Only planning completed {len(split.only_first)} of the tasks" in text
-    assert f"only ReAct completed {len(split.only_second)}." in text
+    assert f"Planning completed {len(split.only_first)} tasks that ReAct failed" in text
+    assert f"ReAct completed {len(split.only_second)} that planning failed" in text
     failures = [trial.run for trial in second.select("react") if not trial.completed]
     unreadable = sum("an unusable reply" in run.reason for run in failures)
     assert f"in {unreadable} of ReAct's failures" in text
